@@ -1,0 +1,1 @@
+"""The example configs, installed as `neurosc.examples`."""

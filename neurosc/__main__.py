@@ -1,0 +1,3 @@
+from neurosc.cli.commands import main
+
+main()

@@ -1,0 +1,75 @@
+"""Messages, progress, interruptions and exit statuses."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from neurosc.errors import NeuroscError, UsageError
+
+FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
+
+
+def say(message: str) -> None:
+    click.echo(message, file=sys.stderr)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+@contextmanager
+def reporting(on_interruption: str = "Interrupted.") -> Iterator[None]:
+    """Shows the package's notes, and turns errors and signals into a message and an exit status."""
+    logger, notes, signalled = logging.getLogger("neurosc"), _Notes(), []
+
+    def interrupt(number: int, frame: Any) -> None:
+        signalled.append(number)
+        raise KeyboardInterrupt
+
+    logger.addHandler(notes)
+    logger.setLevel(logging.INFO)
+    handlers = {
+        number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+        sys.stdout.flush()
+    except BaseException as error:
+        if signalled:  # compiled code can turn the interruption into any other error
+            say(on_interruption)
+            os._exit(INTERRUPTED)  # a thread that is compiling would hold up an ordinary exit
+        if not isinstance(error, NeuroscError | MemoryError):
+            raise
+        say(
+            str(error)
+            if isinstance(error, NeuroscError)
+            else "Out of memory. Make the sweep smaller."
+        )
+        sys.exit(BAD_USAGE if isinstance(error, UsageError) else FAILED)
+    finally:
+        logger.removeHandler(notes)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda stage, done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("starting", total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=stage, completed=done, total=total or None
+        )

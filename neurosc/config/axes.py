@@ -1,0 +1,168 @@
+"""The axes of a sweep: lists, ranges, zips and Sobol samples."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from neurosc.arrays import Array, Columns
+from neurosc.config.values import Refusal, convert, listed, number, plain, shown, suggestion
+from neurosc.models.declarations import AUTO, Range, Setting
+
+MAX_POINTS = 10_000_000
+
+_ANY = Range(-1e300, 1e300)
+_COUNT = Range(1, MAX_POINTS, whole=True)
+_RANGE_FORMS = "Write {start: 1, stop: 2, step: 0.1} or {start: 1, stop: 2, num: 11}."
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    name: str
+    members: Columns  # the settings that move along it; `auto` is NaN
+    spec: Any  # the form to write in a config
+
+    def __len__(self) -> int:
+        return len(next(iter(self.members.values())))
+
+
+def keys_of(mapping: Mapping[Any, Any], allowed: tuple[str, ...]) -> dict[str, Any]:
+    """The mapping under lower-case keys, all of them allowed and none given twice."""
+    for key, first, second in getattr(mapping, "repeated", ()):
+        raise Refusal(f"{shown(key)} is given twice, on lines {first} and {second}. Keep one.")
+    lowered = {str(key).lower(): value for key, value in mapping.items()}
+    if len(lowered) < len(mapping):
+        raise Refusal("a key is given twice, in different letter case. Keep one.")
+    for key in lowered.keys() - allowed:
+        raise Refusal(f"{shown(key)} is not known here. {suggestion(key, allowed)}")
+    return lowered
+
+
+def setting_axis(setting: Setting, spec: Any, *, repeats: bool = False) -> Axis:
+    if setting.section == "output":
+        raise Refusal("cannot be swept. Only settings of params, initial and run can.")
+    spec = plain(spec)
+    if isinstance(spec, Mapping):
+        values, spec = _range(setting, spec)
+    else:
+        spec = [convert(setting, item) for item in (spec if isinstance(spec, list) else [spec])]
+        if not spec:
+            raise Refusal("the list is empty. Give at least one value.")
+        if any(isinstance(item, list) for item in spec):
+            raise Refusal("lists cannot be swept. Give single numbers or words.")
+        values = np.array([np.nan if item == AUTO else item for item in spec])
+    distinct, counts = np.unique(values, return_counts=True)
+    if not repeats and counts.max() > 1:
+        again = str(distinct[counts > 1][0]).replace("nan", AUTO)
+        raise Refusal(f"the value {again} comes more than once. Give each value once.")
+    return Axis(setting.name, {setting.name: values}, spec)
+
+
+def _range(setting: Setting, spec: Mapping[Any, Any]) -> tuple[Array, dict[str, Any]]:
+    if not setting.numbers:
+        raise Refusal("takes no range. List its values, as in [a, b].")
+    given = keys_of(spec, ("start", "stop", "step", "num", "scale"))
+    if "start" not in given or "stop" not in given or {"step", "num"} <= given.keys():
+        raise Refusal(f"a range needs start and stop, and step or num. {_RANGE_FORMS}")
+    start, stop = number(given["start"], setting.numbers), number(given["stop"], setting.numbers)
+    scale = shown(given.get("scale", "linear")).lower()
+    if scale not in ("linear", "log") or (scale == "log" and "num" not in given):
+        raise Refusal(f"scale: {scale} is not allowed here. Write linear, or log along with num.")
+    first, span = _decimal(start), _decimal(stop) - _decimal(start)
+    spacing: dict[str, Any]
+    if "num" in given:
+        count = _count(given["num"])
+        if count == 1 and span:
+            raise Refusal("num: 1 cannot include both ends. Write 2 or more.")
+        spacing = {"num": count, "scale": scale}
+        if scale == "log":
+            values = _logarithmic(start, stop, count)
+        else:
+            values = _evenly(first, span / max(count - 1, 1), count)
+    else:
+        step = number(given.get("step", 1), _ANY, "a number")
+        if step == 0 or span / _decimal(step) < 0:
+            sign = "negative" if span < 0 else "positive"
+            raise Refusal(f"step: {step:g} never gets from {start} to {stop}. Write a {sign} step.")
+        count = span // _decimal(step) + 1
+        if count > MAX_POINTS:
+            raise Refusal(f"step: {step:g} gives more than the limit of {MAX_POINTS:,} points.")
+        values, spacing = _evenly(first, _decimal(step), count), {"step": step}
+    for value in values[~setting.numbers.admits(values)][:1]:
+        raise Refusal(f"the range includes {value:.6g}. Each value must be {setting.numbers}.")
+    values = values.astype(int) if setting.numbers.whole else values
+    return values, {"start": start, "stop": stop, **spacing}
+
+
+def _count(value: Any) -> int:
+    return int(number(value, _COUNT, f"a num from 1 to the limit of {MAX_POINTS:,} points"))
+
+
+def _decimal(value: float) -> Fraction:
+    return Fraction(repr(value))
+
+
+def _evenly(first: Fraction, step: Fraction, count: int) -> Array:
+    """Computed in whole numbers and rounded once, so that 1.3 is the 1.3 that a user would type."""
+    scale = math.lcm(first.denominator, step.denominator)
+    base, stride = int(first * scale), int(step * scale)
+    return np.fromiter(((base + i * stride) / scale for i in range(count)), float, count)
+
+
+def _logarithmic(start: float, stop: float, count: int) -> Array:
+    if np.sign(start) * np.sign(stop) <= 0:
+        raise Refusal("scale: log cannot touch or cross 0. Give start and stop the same sign.")
+    # Rounding off the last digits makes 0.001 exactly 0.001.
+    values = np.array([float(f"{x:.14g}") for x in np.geomspace(start, stop, count).tolist()])
+    values[0], values[-1] = start, stop
+    return values
+
+
+def zip_axis(name: str, members: list[tuple[Setting, Any]]) -> Axis:
+    axes = [_member(setting, setting_axis, spec, repeats=True) for setting, spec in members]
+    if len({len(axis) for axis in axes}) > 1:
+        lengths = listed(f"{axis.name} has {len(axis)}" for axis in axes)
+        raise Refusal(f"a zip needs the same number of values for each setting: {lengths}.")
+    values = {axis.name: axis.members[axis.name] for axis in axes}
+    return Axis(name, values, {"zip": {axis.name: axis.spec for axis in axes}})
+
+
+def sobol_axis(name: str, members: list[tuple[Setting, Any]], num: Any) -> Axis:
+    count = _count(num)
+    bounds = {setting.name: _member(setting, _bounds, spec) for setting, spec in members}
+    from scipy.stats import qmc
+
+    # Unscrambled, so that no library version changes it; moved to cell centres, off the corner.
+    bits = (count - 1).bit_length()
+    cube = qmc.Sobol(len(bounds), scramble=False).random_base2(bits)[:count] + 0.5 ** (bits + 1)
+    values = {}
+    for (setting, _), (low, high), share in zip(members, bounds.values(), cube.T, strict=True):
+        if isinstance(low, int):
+            values[setting.name] = low + (share * (high - low + 1)).astype(int)
+        else:
+            values[setting.name] = low + share * (high - low)
+    return Axis(name, values, {"sobol": bounds, "num": count})
+
+
+def _bounds(setting: Setting, spec: Any) -> list[float]:
+    spec = plain(spec)
+    if (
+        setting.numbers
+        and setting.section != "output"
+        and isinstance(spec, list)
+        and len(spec) == 2
+    ):
+        low, high = (number(end, setting.numbers) for end in spec)
+        if low < high:
+            return [low, high]
+    raise Refusal(f"{shown(spec)} is not allowed. sobol takes a number's [lowest, highest].")
+
+
+def _member(setting: Setting, parse: Any, spec: Any, **options: Any) -> Any:
+    try:
+        return parse(setting, spec, **options)
+    except Refusal as refusal:
+        raise Refusal(f"{setting.name}: {refusal}") from None

@@ -1,0 +1,129 @@
+"""Reads YAML as mappings that know their lines, lists, and text.
+
+Every scalar stays text until a setting says what it should be, so YAML's own guesses (010 is eight,
+1:2:7 is 3727, 1e-3 is a word) never apply.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from neurosc.errors import ConfigError
+
+MAX_BYTES = 10_000_000
+MAX_DEPTH = 20
+
+_NULLS = ("", "~", "null", "Null", "NULL")
+_HDF5_SIGNATURE = b"\x89HDF"
+
+
+class Lines(dict[Any, Any]):
+    """A mapping, with the line of each key, and each key given again with its two lines."""
+
+    def __init__(self) -> None:
+        self.line: dict[str, int] = {}
+        self.repeated: list[tuple[str, int, int]] = []
+
+
+def read_file(path: Path) -> Any:
+    if path.is_dir():
+        raise ConfigError(f"{path} is a folder. Name a YAML config file.")
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise ConfigError(
+            f"There is no config {path}. `neurosc init` lists examples to start from."
+        ) from None
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from None
+    if data.startswith(_HDF5_SIGNATURE):
+        raise ConfigError(f"{path} is an HDF5 file, not a config. `neurosc show` prints a result.")
+    if len(data) > MAX_BYTES:
+        raise ConfigError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
+    return read(data, str(path))
+
+
+def read(data: bytes | str, source: str) -> Any:
+    events = yaml.parse(data, Loader=yaml.CBaseLoader)
+    try:
+        documents = [
+            _Composer(events, source).node(next(events), depth=0)
+            for event in events
+            if isinstance(event, yaml.DocumentStartEvent)
+        ]
+    except yaml.MarkedYAMLError as error:
+        raise ConfigError(_explain(error, source)) from None
+    except (yaml.YAMLError, UnicodeError):
+        raise ConfigError(f"{source}: this is not plain text in UTF-8 or UTF-16.") from None
+    documents = [document for document in documents if document is not None]
+    if len(documents) > 1:
+        raise ConfigError(f"{source}: a line of --- starts a second config. Keep one in a file.")
+    return documents[0] if documents else None
+
+
+def _explain(error: yaml.MarkedYAMLError, source: str) -> str:
+    problem, mark, opened = str(error.problem), error.problem_mark, error.context_mark
+    message = f"{source}:{mark.line + 1 if mark else 1}: not valid YAML: {problem}"
+    if opened and mark and opened.line != mark.line:
+        message += f", {error.context} that starts on line {opened.line + 1}"
+    if "tab" in problem or "cannot start any token" in problem:
+        return f"{message}. Indent with spaces, not tabs."
+    return f"{message}. Check the indentation and brackets, and put a space after each colon."
+
+
+class _Composer:
+    """Aliases share one object and merges copy only keys, so nothing expands exponentially."""
+
+    def __init__(self, events: Iterator[Any], source: str) -> None:
+        self._events, self._source = events, source
+        self._anchors: dict[str, Any] = {}
+
+    def node(self, event: Any, depth: int) -> Any:
+        if depth > MAX_DEPTH:
+            raise self._error(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise self._error(event, f"*{event.anchor} has no finished &anchor before it")
+            return self._anchors[event.anchor]
+        value: Any
+        if isinstance(event, yaml.ScalarEvent):
+            value = None if not event.style and event.value in _NULLS else event.value
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self.node(item, depth + 1) for item in self._items()]
+        else:
+            value = self._mapping(depth + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = value
+        return value
+
+    def _items(self) -> Iterator[Any]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            yield event
+
+    def _mapping(self, depth: int) -> Lines:
+        mapping, inherited = Lines(), []
+        for event in self._items():
+            key, value = self.node(event, depth), self.node(next(self._events), depth)
+            line = event.start_mark.line + 1
+            if not isinstance(key, str):
+                raise self._error(event, "a key must be a name")
+            if key == "<<":
+                inherited += value if isinstance(value, list) else [value]
+                if not all(isinstance(parent, Lines) for parent in inherited):
+                    raise self._error(event, "<< takes a mapping, or a list of mappings")
+            elif key in mapping:
+                mapping.repeated.append((key, mapping.line[key], line))
+            else:
+                mapping[key], mapping.line[key] = value, line
+        for parent in {id(parent): parent for parent in inherited}.values():
+            mapping.repeated += parent.repeated[:1]
+            for key in parent:
+                if key not in mapping:
+                    mapping[key], mapping.line[key] = parent[key], parent.line[key]
+        return mapping
+
+    def _error(self, event: Any, problem: str) -> ConfigError:
+        return ConfigError(f"{self._source}:{event.start_mark.line + 1}: {problem}.")

@@ -1,0 +1,148 @@
+"""From a config and its overrides to an experiment that is known to be valid at every point."""
+
+import logging
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neurosc.config.axes import MAX_POINTS
+from neurosc.config.document import read, read_file
+from neurosc.config.draft import Draft
+from neurosc.config.experiment import Experiment
+from neurosc.config.values import expected, listed
+from neurosc.models.declarations import AUTO, REQUIRED
+from neurosc.models.interface import Model, Violation
+from neurosc.models.points import Points
+
+Config = str | os.PathLike[str] | Mapping[str, Any]
+Override = tuple[str, Any, str]  # name, value, and where it came from
+
+MAX_STATE_NUMBERS = 500_000_000  # the final states are held in memory
+MAX_DURATION = 1e9  # in the model's unit of time: many hours, and t keeps its precision
+MAX_ITERATIONS = 1e13
+
+_log = logging.getLogger(__name__)
+
+
+def load_experiment(config: Config, overrides: Iterable[Override], command: str) -> Experiment:
+    if isinstance(config, Mapping):
+        draft = Draft(config, "config")
+    else:
+        draft = Draft(read_file(Path(config)), str(config))
+    for override in overrides:
+        draft.override(*override)
+    _check_presence(draft)
+    draft.raise_problems()
+    if command == "simulate":
+        _pin_axes(draft)
+    draft.values.setdefault("traces", command == "simulate")
+    experiment = _experiment(draft)
+    _check_points(draft, experiment)
+    draft.raise_problems()
+    _mention_idle_settings(draft, experiment)
+    return experiment
+
+
+def stored_experiment(text: str) -> Experiment:
+    draft = Draft(read(text, "stored config"), "stored config")
+    draft.raise_problems()
+    return _experiment(draft)
+
+
+def _experiment(draft: Draft) -> Experiment:
+    swept = draft.swept()
+    fixed = {
+        setting.name: draft.values.get(setting.name, setting.default)
+        for setting in draft.model.settings
+        if setting.name not in swept
+    }
+    return Experiment(draft.model, fixed, tuple(draft.axes.values()))
+
+
+def _check_presence(draft: Draft) -> None:
+    for setting in draft.model.settings:
+        if setting.default is REQUIRED and setting.name not in draft.origin:
+            remedy = f"missing. Add it under {setting.section}: {expected(setting)}."
+            draft.note(draft.source, setting.name, remedy)
+    names = draft.model.alternatives
+    swept = [name for name in names if name in draft.swept()]
+    for name in names if swept else ():
+        if name not in swept:
+            draft.values.pop(name, None)
+    given = swept or [name for name in names if name in draft.values]
+    if len(given) > 1:
+        draft.note(draft.origin[given[1]], given[1], f"{given[0]} is given too. Keep one of them.")
+    if names and not draft.origin.keys() & names:
+        draft.note(draft.source, " or ".join(names), "missing. Add one of them under params.")
+
+
+def _pin_axes(draft: Draft) -> None:
+    pinned = []
+    for name, axis in draft.swept().items():
+        first = axis.members[name][0].item()
+        value = draft.values.setdefault(name, first if first == first else AUTO)
+        pinned.append(f"{name} = {value}")
+    draft.axes.clear()
+    if pinned:
+        _log.warning("simulate makes one run, at %s. Use sweep for every point.", listed(pinned))
+
+
+def _check_points(draft: Draft, experiment: Experiment) -> None:
+    count = math.prod(experiment.shape)
+    if count > MAX_POINTS:
+        draft.note(draft.source, "sweep", f"{count:,} points exceed the limit of {MAX_POINTS:,}.")
+        return
+    model, points = experiment.model, experiment.points
+    if (numbers := count * int(model.size(points).max())) > MAX_STATE_NUMBERS:
+        problem = f"the final states hold {numbers:,} numbers; the limit is {MAX_STATE_NUMBERS:,}."
+        draft.note(draft.source, "sweep", f"{problem} Split the sweep.")
+    with np.errstate(all="ignore"):
+        violations = [*model.violations(points), *_time_violations(model, points)]
+    for violation in violations:
+        broken = np.flatnonzero(violation.broken)
+        if not broken.size:
+            continue
+        values = listed(f"{name} = {_at(points, name, broken[0])}" for name in violation.settings)
+        others = f" (and at {broken.size - 1:,} more of the {count:,} points)" * (broken.size > 1)
+        name = violation.settings[0]
+        where = next(
+            (draft.origin[s] for s in violation.settings if s in draft.origin), draft.source
+        )
+        draft.note(where, name, f"not possible at {values}{others}. {violation.remedy}")
+
+
+def _at(points: Points, name: str, row: int) -> str:
+    value = points[name][row].item()
+    if value == "list":
+        return f"a list of {len(points.common(name))}"
+    return AUTO if value != value else str(value).lower().removesuffix(".0")
+
+
+def _time_violations(model: Model, points: Points) -> Iterator[Violation]:
+    unending = ~points["measure"] & np.isnan(points["t_end"])
+    yield Violation(("t_end", "measure"), unending, "Without measuring, t_end must be a number.")
+    discrete, unit = model.discrete(points), model.time_unit(points)
+    for name in ("t_end", "t_max"):
+        time = points[name]
+        yield Violation((name,), discrete & (time % 1 > 0), "Write a whole number of iterations.")
+        too_long = time / unit > np.where(discrete, MAX_ITERATIONS, MAX_DURATION)
+        limits = f"The limit is {MAX_DURATION:.0e}·tau, or {MAX_ITERATIONS:.0e} iterations."
+        yield Violation((name, "tau"), too_long, limits)
+
+
+def _mention_idle_settings(draft: Draft, experiment: Experiment) -> None:
+    points, model = experiment.points, experiment.model
+    effects = model.effects(points) | {
+        "t_max": (np.isnan(points["t_end"]), "t_end: auto"),
+        "multipliers": (points["measure"], "measure: true"),
+        "samples": (points["traces"], "traces: true"),
+    }
+    defaults = {setting.name: setting.default for setting in model.settings}
+    for name, (matters, needs) in effects.items():
+        changed = name in points.swept or points.fixed[name] != defaults[name]
+        if changed and not matters.any():
+            _log.warning("%s: %s has no effect here; it needs %s.", draft.origin[name], name, needs)

@@ -1,0 +1,99 @@
+"""One setting's value, from text or from a Python object."""
+
+import difflib
+import math
+import re
+import reprlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from neurosc.models.declarations import Range, Setting
+
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_MISTAKES = (
+    (r"[^:]+:[^:]+(:[^:]+)?", "Write a range under sweep, as {start: 1, stop: 7, step: 2}."),
+    (r"[-+]?\d+,\d{3}(,\d{3})*", "Write a decimal point as in 1.5, and thousands as in 5_000."),
+    (r"[-+]?\d*,\d+(e[-+]?\d+)?", "Write a decimal point, as in 1.5, or a list, as in [1, 5]."),
+    (r"[-+\d.e]+([, ]+[-+\d.e]+)+", "Write one number, or under sweep a list such as [1, 2]."),
+    (r"[-+\d.e ]+([/*^]+[-+\d.e ]+)+", "Write the result as a decimal, as in 0.333333 or 1e-3."),
+)
+_SHORT = reprlib.Repr()
+_SHORT.maxlevel, _SHORT.maxlist, _SHORT.maxstring = 2, 4, 40
+
+
+class Refusal(Exception):
+    """What is wrong with a value, and the remedy. The caller adds where it stands."""
+
+
+def shown(value: Any) -> str:
+    """A value as it might be typed, however large it is."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{shown(key)}: …" for key in list(value)[:4]) + "}"
+    if isinstance(value, list):
+        items = ["[…]" if isinstance(item, list) else shown(item) for item in value[:4]]
+        return "[" + ", ".join(items + ["…"] * (len(value) > 4)) + "]"
+    if isinstance(value, str):
+        return _SHORT.repr(value)[1:-1] or '""'
+    return "(empty)" if value is None else _SHORT.repr(value)
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    by_lower = {option.lower(): option for option in known}
+    close = difflib.get_close_matches(name.lower()[:100], by_lower, n=1)
+    return f"Did you mean {by_lower[close[0]]}?" if close else f"Choose from: {listed(known)}."
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(names)
+
+
+def plain(value: Any) -> Any:
+    """numpy values, tuples and ranges as the scalars and lists that YAML would give."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return list(value) if isinstance(value, tuple | range) else value
+
+
+def expected(setting: Setting) -> str:
+    if setting.form != "value":
+        return {"flag": "true or false", "text": "a file name"}[setting.form]
+    forms = [*setting.words, *([str(setting.numbers)] if setting.numbers else [])]
+    forms += ["a list of numbers"] if setting.list_of else []
+    return forms[0] if len(forms) == 1 else f"{listed(forms[:-1])} or {forms[-1]}"
+
+
+def number(value: Any, allowed: Range, wanted: str | None = None) -> float:
+    value, parsed = plain(value), math.nan
+    if isinstance(value, str | int | float) and not isinstance(value, bool):
+        try:
+            parsed = float(value.replace("−", "-") if isinstance(value, str) else value)
+        except (ValueError, OverflowError):
+            for pattern, remedy in _MISTAKES:
+                if re.fullmatch(pattern, shown(value).strip().lower()):
+                    raise Refusal(f"{shown(value)} is not a number. {remedy}") from None
+    if not allowed.admits(parsed):
+        raise Refusal(f"{shown(value)} is not allowed. Write {wanted or allowed}.")
+    return int(parsed) if allowed.whole else parsed
+
+
+def convert(setting: Setting, value: Any) -> Any:
+    value = plain(value)
+    word = str(value).strip().lower() if isinstance(value, str | bool) else None
+    if setting.form == "flag" and word in _FLAGS:
+        return _FLAGS[word]
+    if setting.form == "text" and (isinstance(value, str) or hasattr(value, "__fspath__")):
+        return str(value)
+    if word in setting.words:
+        return word
+    if setting.list_of and isinstance(value, list) and value:
+        return [number(item, setting.list_of) for item in value]
+    if isinstance(value, list | Mapping) and setting.section != "output":
+        raise Refusal(
+            f"{shown(value)} is not allowed here. Write {expected(setting)}; "
+            "several values go under sweep."
+        )
+    if setting.numbers:
+        return number(value, setting.numbers, expected(setting))
+    raise Refusal(f"{shown(value)} is not allowed. Write {expected(setting)}.")

@@ -1,0 +1,27 @@
+"""Short digests, which name results and compiled kernels."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:12]
+
+
+def source_digest(files: Iterable[Path]) -> str:
+    return digest(*(file.read_text("utf-8") for file in sorted(files)))
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    return {name: version(name) for name in ("numpy", "numba", "scipy", "h5py")}
+
+
+@cache
+def code_digest() -> str:
+    """Of all the code that decides the numbers."""
+    libraries = (library_versions()[name] for name in ("numpy", "numba"))
+    return digest(source_digest(Path(__file__).parent.rglob("*.py")), *libraries)

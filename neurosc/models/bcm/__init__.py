@@ -1,0 +1,123 @@
+"""One neuron that learns by the BCM rule:
+
+c = m·d,    m′ = η·c·(c − θ)·d,    τ·θ′ = c² − θ,    α = τηd²
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from neurosc.arrays import Array, Columns
+from neurosc.models.bcm import theory
+from neurosc.models.bcm.settings import COLUMNS, QUANTITIES, SETTINGS, THEORY_COLUMNS
+from neurosc.models.declarations import POSITIVE, Column
+from neurosc.models.interface import Model, Quantity, Violation
+from neurosc.models.points import Points
+from neurosc.numerics.runs import DEFAULT_TOLERANCE, FINEST_TOLERANCE, Monitor, Runs
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from neurosc.models.traces import SingleRun
+
+
+class Bcm(Model):
+    name, title = "bcm", "BCM"
+    settings = SETTINGS
+    structure = ("rule",)
+    alternatives = ("eta", "alpha")
+    variables = (Column("m", "Weight"), Column("theta", "Threshold"))
+    columns = COLUMNS
+    theory_columns = THEORY_COLUMNS
+    headline = ("outcome", "region", "omega", "g", "period", "alpha", "c_max", "c_min", "slow_rate")
+    theory_headline = ("region", "verdict", "omega", "omega_linear", "g", "g_linear", "outcome")
+    quantities = QUANTITIES
+    bands = "region"
+
+    def violations(self, points: Points) -> Iterator[Violation]:
+        no_input = np.abs(points["d"]) < 1e-12
+        yield Violation(
+            ("d",), no_input, "Without input nothing is learnt. Give d a size of 1e-12 or more."
+        )
+        if points.given("eta"):
+            outside = ~POSITIVE.admits(theory.alpha(points)) & ~no_input
+            yield Violation(("eta", "tau", "d"), outside, f"tau*eta*d^2 must be {POSITIVE}.")
+        overshoots = self.discrete(points) & (points["decay"] == "euler") & (points["tau"] < 1)
+        yield Violation(("tau", "rule"), overshoots, "With decay: euler, tau must be 1 or more.")
+
+    def effects(self, points: Points) -> dict[str, tuple[Array, str]]:
+        discrete = self.discrete(points)
+        return {
+            "decay": (discrete, "an iterated rule"),
+            "tolerance": (~discrete, "rule: ode"),
+            "seed": (np.zeros(1, bool), "a model with something random"),
+        }
+
+    def describe(self, points: Points) -> Columns:
+        return {
+            "eta": theory.eta(points),
+            "alpha": theory.alpha(points),
+            "region": theory.region(points),
+        }
+
+    def size(self, points: Points) -> Array:
+        return np.broadcast_to(2, len(points))
+
+    def discrete(self, points: Points) -> Array:
+        return points["rule"] != "ode"
+
+    def time_unit(self, points: Points) -> Array:
+        return np.where(self.discrete(points), 1.0, points["tau"])
+
+    def shortest_period(self, points: Points) -> Array:
+        return 2 * np.pi * points["tau"] / np.clip(theory.alpha(points), 1, 4) ** 2
+
+    def start(self, points: Points, monitor: Monitor, state: Columns | None = None) -> Runs:
+        from neurosc.models.bcm.dynamics import stepper
+
+        alpha, tau, rule = theory.alpha(points), points["tau"], points.common("rule")
+        t_max = np.clip(40 / alpha, 1e6, 1e8) * tau  # a slow learner converges at the rate α/τ
+        if rule != "ode":
+            t_max = np.ceil(np.clip(2e9, np.minimum(200 * tau, 1e11), np.maximum(t_max, 1e6)))
+        # Near the Hopf point the cycle is small and attracts weakly, which magnifies errors.
+        fine = np.clip(1e-7 * np.abs(alpha - 1) ** 1.5, FINEST_TOLERANCE, DEFAULT_TOLERANCE)
+        return Runs(
+            stepper(rule),
+            np.column_stack((alpha, tau) if rule == "ode" else theory.step_sizes(points)),
+            theory.start(points)
+            if state is None
+            else np.column_stack([state["m"] * points["d"], state["theta"]]),
+            points.or_else("t_end", points.or_else("t_max", t_max)) / self.time_unit(points),
+            points.or_else("tolerance", fine),
+            monitor,
+        )
+
+    def unpack(self, points: Points, state: Array) -> Columns:
+        return {"m": state[..., 0] / points["d"][:, None], "theta": state[..., 1]}
+
+    def measure(self, points: Points, runs: Runs, summary: Columns) -> None:
+        from neurosc.models.bcm.measurement import measure
+
+        measure(points, runs, summary, self.time_unit(points))
+
+    def compare(self, points: Points, summary: Columns, rtol: float, monitor: Monitor) -> Columns:
+        from neurosc.models.bcm.comparison import compare
+
+        return compare(self, points, summary, rtol, monitor)
+
+    def panels(self, summary: Columns) -> list[Quantity]:
+        region = summary["region"]
+        if (region == "C").all() and np.isfinite(summary["period"]).any():
+            names = ["period", "c_max", "c_min"]
+        else:
+            names = ["omega", "g", *["slow_rate"] * bool((region == "A").any()), ""]
+            names += ["period"] * ("verdict" not in summary)
+        return [quantity for quantity in QUANTITIES if quantity.name in names]
+
+    def draw(self, figure: Figure, runs: list[SingleRun]) -> None:
+        from neurosc.models.bcm.figures import draw
+
+        draw(figure, runs)

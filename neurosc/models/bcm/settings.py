@@ -1,0 +1,101 @@
+"""The BCM neuron's settings and summary columns."""
+
+from neurosc.models.declarations import (
+    AUTO,
+    OUTCOME,
+    PERIOD,
+    POSITIVE,
+    SHARED_COLUMNS,
+    SHARED_SETTINGS,
+    STATE,
+    Column,
+    Range,
+    Setting,
+    prediction,
+)
+from neurosc.models.interface import Quantity
+
+RULES = ("ode", "simultaneous", "theta_first", "weight_first")
+
+SETTINGS = (
+    Setting("eta", "params", "Learning rate", None, Range(1e-30, 1e12)),
+    Setting("alpha", "params", "τηd², in place of eta", None, POSITIVE),
+    Setting("tau", "params", "Memory of the threshold", numbers=POSITIVE),
+    Setting("d", "params", "Input", 1.0, Range(-1e6, 1e6)),
+    Setting("rule", "params", "The ODE, or the order of an iterated update", "ode", words=RULES),
+    Setting(
+        "decay", "params", "Iterated rules: 1/τ or 1 − e^(−1/τ)", "euler", words=("euler", "exp")
+    ),
+    Setting("m0", "initial", "Weight at the start; auto: 1/(1.2d)", AUTO, STATE, (AUTO,)),
+    Setting("theta0", "initial", "Threshold at the start", 1.1, Range(0, 1e12)),
+    *SHARED_SETTINGS,
+)
+
+COLUMNS = (
+    Column("eta", "Learning rate"),
+    Column("alpha", "τηd²"),
+    Column("region", "A: overdamped; B: damped oscillation; C: unstable", "word"),
+    OUTCOME,
+    Column("omega", "Angular frequency at the fixed point"),
+    Column("g", "Mean decay rate at the fixed point"),
+    Column("slow_rate", "Slowest decay rate at the fixed point"),
+    PERIOD,
+    Column("c_min", "Least response on the cycle"),
+    Column("c_max", "Greatest response on the cycle"),
+    *SHARED_COLUMNS,
+)
+
+RATES = ("omega", "g", "slow_rate")
+GAP_PARTS = {
+    "start": "from the distance to the fixed point: fit − measured",
+    "iteration": "from iterating: the rule's exact value − the slides'",
+    "measurement": "from measuring: measured − the rule's exact value",
+}
+_SOURCES = {"linear": "of the linearised ODE", "map": "of the linearised iterated rule"}
+_RATE_ERROR = "(Measured − predicted)/abs(λ)"
+
+THEORY_COLUMNS = (
+    *(
+        column
+        for theory, source in _SOURCES.items()
+        for rate in RATES
+        for column in prediction(f"{rate}_{theory}", f"{rate} {source}", _RATE_ERROR)
+    ),
+    *prediction("omega_fit", "omega of a damped sine fitted to the whole run", _RATE_ERROR),
+    *prediction("g_fit", "g of a damped sine fitted to the whole run", _RATE_ERROR),
+    Column("fit_residual", "Root mean square of the fit's residual, relative to the trace's"),
+    *(
+        Column(f"{rate}_gap_{part}", f"Part of ({rate}_fit − {rate}_linear)/abs(λ) {meaning}")
+        for rate in RATES[:2]
+        for part, meaning in GAP_PARTS.items()
+    ),
+    *prediction("period_hopf", "Period from the Hopf normal form"),
+    *prediction("c_min_hopf", "Least response from the Hopf normal form"),
+    *prediction("c_max_hopf", "Greatest response from the Hopf normal form"),
+    Column("alpha_hopf", "α at which this rule's fixed point loses stability"),
+    Column("tau_eta_critical", "τη at which the ODE's fixed point loses stability"),
+)
+
+_RATE_LABELS = {"linear": "linear theory", "map": "iterated rule", "fit": "damped-sine fit"}
+_GAPS = {f"omega_gap_{part}": part for part in GAP_PARTS}
+
+QUANTITIES = (
+    *(
+        Quantity(
+            rate,
+            label,
+            {f"{rate}_{k}": v for k, v in _RATE_LABELS.items()},
+            (f"{rate}_fit",),
+            of_the_state=False,
+        )
+        for rate, label in zip(
+            RATES, ("frequency ω", "decay rate g", "slowest decay rate"), strict=True
+        )
+    ),
+    Quantity(
+        "period", "period of the cycle", {"period_hopf": "normal form", "period_exact": "exact"}
+    ),
+    Quantity("c_max", "greatest c on the cycle", {"c_max_hopf": "normal form"}),
+    Quantity("c_min", "least c on the cycle", {"c_min_hopf": "normal form"}),
+    Quantity("", "parts of the gap in ω, / |λ|", _GAPS, tuple(_GAPS)),
+)

@@ -1,0 +1,88 @@
+"""Settings and summary columns, each declared once, and those that all models share."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from neurosc.arrays import Array
+
+REQUIRED = object()
+AUTO = "auto"
+
+
+@dataclass(frozen=True)
+class Range:
+    low: float
+    high: float
+    whole: bool = False
+
+    def admits(self, values: Any) -> Any:
+        inside = (values >= self.low) & (values <= self.high)
+        return inside & (values % 1 == 0) if self.whole else inside
+
+    def __str__(self) -> str:
+        low, high = (
+            f"{end:g}".replace("e+", "e").replace("e0", "e") for end in (self.low, self.high)
+        )
+        return f"a {'whole ' * self.whole}number from {low} to {high}"
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    section: Literal["params", "initial", "run", "output"]
+    description: str
+    default: Any = REQUIRED
+    numbers: Range | None = None
+    words: tuple[str, ...] = ()
+    list_of: Range | None = None
+    form: Literal["value", "flag", "text"] = "value"
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    description: str
+    kind: Literal["number", "word", "flag"] = "number"
+
+    def blank(self, count: int) -> Array:
+        if self.kind == "word":
+            return np.full(count, "", object)
+        return np.full(count, False if self.kind == "flag" else np.nan)
+
+
+POSITIVE = Range(1e-12, 1e12)
+STATE = Range(-1e12, 1e12)
+_TIME = Range(1e-15, 1e15)
+
+SHARED_SETTINGS = (
+    Setting("t_end", "run", "When to stop; auto: once settled", AUTO, _TIME, (AUTO,)),
+    Setting("t_max", "run", "When t_end: auto gives up", AUTO, _TIME, (AUTO,)),
+    Setting("tolerance", "run", "Relative error in one step", AUTO, Range(1e-14, 1e-2), (AUTO,)),
+    Setting("seed", "run", "Seed of the random numbers", 0, Range(0, 1e15, whole=True)),
+    Setting("measure", "run", "false: only integrate, to a numeric t_end", True, form="flag"),
+    Setting("multipliers", "run", "false: skip floquet and stability", True, form="flag"),
+    Setting("path", "output", "Where the result goes", None, form="text"),
+    Setting("traces", "output", "Keep the time series (default: simulate only)", None, form="flag"),
+    Setting("samples", "output", "Samples in a trace", AUTO, Range(2, 1e8, whole=True), (AUTO,)),
+)
+
+OUTCOME = Column("outcome", "What the run reached", "word")
+REASON = Column("reason", "Why a value is missing, or what else to know", "word")
+PERIOD = Column("period", "Period")
+STABILITY = Column("stability", "Stability of the state reached", "word")
+FLOQUET = Column("floquet", "Modulus of the largest nontrivial Floquet multiplier")
+VERDICT = Column("verdict", "Whether the source's theory holds here", "word")
+
+SHARED_COLUMNS = (
+    STABILITY,
+    FLOQUET,
+    Column("uncertainty", "Estimated relative error of the measurements"),
+    Column("t_final", "Time at which the run stopped"),
+    REASON,
+)
+
+
+def prediction(name: str, description: str, error: str = "Measured/predicted − 1") -> list[Column]:
+    return [Column(name, description), Column(f"{name}_error", f"{error}, for {name}")]

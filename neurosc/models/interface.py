@@ -1,0 +1,121 @@
+"""What a model offers the rest of the package."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from neurosc.arrays import Array, Columns
+from neurosc.errors import UsageError
+from neurosc.models.declarations import VERDICT, Column, Setting
+from neurosc.models.points import Points
+from neurosc.numerics.runs import Monitor, Runs
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from neurosc.models.traces import SingleRun
+
+
+@dataclass(frozen=True)
+class Violation:
+    """A rule that ties settings together, and the points that break it."""
+
+    settings: tuple[str, ...]  # the first is the one to change
+    broken: Array
+    remedy: str
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A panel of a sweep's figure. Without a name, it shows the sizes of errors."""
+
+    name: str
+    label: str
+    beside: dict[str, str] = field(default_factory=dict)  # other columns to draw, with their labels
+    measured: tuple[str, ...] = ()  # those of them that are drawn as points
+    of_the_state: bool = True  # and so in doubt if that is unstable or unsettled
+
+
+class Model(ABC):
+    """Methods take arrays of points, and import numba, scipy and matplotlib only when called.
+
+    The points given to `start` and the methods after it agree in every setting of `structure`.
+    """
+
+    name: str
+    title: str
+    settings: tuple[Setting, ...]
+    structure: tuple[str, ...] = ()
+    alternatives: tuple[str, ...] = ()  # settings of which exactly one is given
+    variables: tuple[Column, ...]
+    element = "element"  # the dimension along which a variable has many values
+    columns: tuple[Column, ...]
+    theory_columns: tuple[Column, ...] = ()
+    headline: tuple[str, ...]  # the columns that matter most, first things first
+    theory_headline: tuple[str, ...] = ()
+    quantities: tuple[Quantity, ...]
+    bands: str | None = None  # a column of words by which to shade figures
+
+    def columns_of(self, command: str) -> tuple[Column, ...]:
+        if command == "compare-theory":
+            return (*self.columns, VERDICT, *self.theory_columns)
+        return self.columns
+
+    def headline_of(self, command: str) -> tuple[str, ...]:
+        return self.theory_headline if command == "compare-theory" else self.headline
+
+    def violations(self, points: Points) -> Iterable[Violation]:
+        return ()
+
+    def effects(self, points: Points) -> dict[str, tuple[Array, str]]:
+        """For settings that can be idle: the points where each matters, and what that takes."""
+        return {}
+
+    def describe(self, points: Points) -> Columns:
+        """Summary columns that follow from the settings alone."""
+        return {}
+
+    @abstractmethod
+    def size(self, points: Points) -> Array:
+        """Numbers in the state."""
+
+    @abstractmethod
+    def time_unit(self, points: Points) -> Array:
+        """The user's time in one unit of the runs' time."""
+
+    @abstractmethod
+    def shortest_period(self, points: Points) -> Array:
+        """Roughly, in the user's time. It decides how densely traces are sampled."""
+
+    def discrete(self, points: Points) -> Array:
+        """Where time is a count of iterations."""
+        return np.zeros(len(points), bool)
+
+    @abstractmethod
+    def start(self, points: Points, monitor: Monitor, state: Columns | None = None) -> Runs:
+        """Runs that end at t_end or t_max, from the points' own start or from these variables."""
+
+    @abstractmethod
+    def unpack(self, points: Points, state: Array) -> Columns:
+        """The user's variables, from states indexed by point, sample and position."""
+
+    @abstractmethod
+    def measure(self, points: Points, runs: Runs, summary: Columns) -> None:
+        """Advance the runs as far as needed, and fill in the rows of those that stay finite."""
+
+    def compare(self, points: Points, summary: Columns, rtol: float, monitor: Monitor) -> Columns:
+        """`theory_columns`, the verdict, and under "reason" what missed."""
+        raise UsageError(f"The model {self.name} has no theory to compare with.")
+
+    def panels(self, summary: Columns) -> list[Quantity]:
+        """Those of `quantities` that say something about these rows."""
+        return list(self.quantities)
+
+    @abstractmethod
+    def draw(self, figure: Figure, runs: list[SingleRun]) -> None:
+        """One run in full, or a row of panels for each of a few."""

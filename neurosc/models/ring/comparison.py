@@ -1,0 +1,100 @@
+"""Sets the paper's predictions beside a ring's measurements, and judges them."""
+
+import numpy as np
+
+from neurosc.arrays import Array, Columns, first_true
+from neurosc.models.interface import Model
+from neurosc.models.points import Points
+from neurosc.models.ring import theory
+from neurosc.models.ring.start import initial_state
+from neurosc.models.traces import run_traces
+from neurosc.models.verdict import Claim, judge, missed_by, with_errors
+from neurosc.numerics.runs import Monitor
+
+_RESONANT = 0.1  # validity_stability; below it, no unstable wave is known
+_TRAJECTORY_SAMPLES = 33
+_MOST_GROWTH = 200  # e-folds over which the linear solution is compared, well inside float64
+
+
+def winning_mode(u: Array) -> Array:
+    """Eq. 25 keeps the order of d_j·r_j, so the mode that starts ahead by that measure wins."""
+    N = u.shape[1]
+    static = 2 * np.arange(N // 2 + 1) % N == 0
+    lead = theory.mode_amplitudes(u) ** 2 * np.where(static, 2, 3 / 4)
+    return np.where(u.any(axis=1), lead.argmax(axis=1), np.nan)
+
+
+def compare(
+    model: Model, points: Points, summary: Columns, rtol: float, monitor: Monitor
+) -> Columns:
+    mu, u0 = theory.mu(points), initial_state(points)
+    linear = points.common("activation") == "linear"
+    winner = winning_mode(u0)
+    mode = np.where(np.isnan(summary["wavenumber"]), winner, summary["wavenumber"])
+    K = np.nan_to_num(mode).astype(int)
+    period = theory.period_averaging(points, K)
+    predictions = {
+        "period_linear": theory.period_linear(points, K),
+        "period_averaging": period,
+        "amplitude_averaging": theory.amplitude_averaging(points, K),
+        "amplitude_describing": theory.amplitude_describing(points, K),
+        "wavenumber_averaging": np.where((mu > 0) & (not linear), winner, np.nan),
+        "floquet_averaging": np.exp(-mu * period / points["tau"]),
+    }
+    indicators = {
+        "validity_period": theory.validity_period(points, K),
+        "validity_amplitude": theory.validity_amplitude(points, K),
+        "validity_stability": theory.validity_stability(points, K),
+    }
+    for column in (*predictions.values(), *indicators.values()):
+        column[np.isnan(mode)] = np.nan
+    columns = with_errors(predictions, summary) | indicators
+    columns["wave_count"] = theory.wave_count(points).astype(float)
+    if linear:
+        error = _distance_from_linear_solution(model, points, summary, u0, monitor)
+        miss = Claim(missed_by("the linear solution", error, rtol), False)
+        nothing = first_true((np.isnan(error), "u stays 0"))
+        return columns | {"trajectory_linear_error": error} | judge([miss], nothing)
+    return columns | _verdict(points, summary, columns, rtol)
+
+
+def _verdict(points: Points, summary: Columns, columns: Columns, rtol: float) -> Columns:
+    mu, outcome = theory.mu(points), summary["outcome"]
+    resting = outcome == "fixed_point"
+    at_zero = resting & (summary["amplitude"] == 0)
+    pinned = resting & ~at_zero & np.isfinite(columns["period_averaging"])
+    strained = np.fmax(columns["validity_period"], columns["validity_amplitude"]) > rtol
+    single = (outcome == "wave") | (resting & ~at_zero)
+    misses = {
+        name: missed_by(name, np.where(single, columns[f"{name}_error"], 0), rtol)
+        for name in ("period_averaging", "amplitude_averaging")
+    }
+    not_one_stable_mode = first_true(
+        (outcome == "mixed", "no single mode won"),
+        (single & (summary["stability"] == "unstable"), "the mode reached is unstable"),
+    )
+    claims = [
+        Claim(
+            first_true((pinned, "the wave does not travel"), (True, misses["period_averaging"])),
+            strained,
+        ),
+        Claim(misses["amplitude_averaging"], strained),
+        Claim(not_one_stable_mode, columns["validity_stability"] >= _RESONANT),
+        Claim(first_true(((mu < 0) & ~at_zero, "activity persists below onset")), False),
+    ]
+    nothing = first_true(
+        (np.isin(outcome, ("unsettled", "unmeasured", "diverged")), "no settled state to judge"),
+        (mu == 0, "the paper says nothing about the onset itself"),
+        ((mu > 0) & at_zero, "a start at exactly u = 0 excites no mode"),
+    )
+    return judge(claims, nothing)
+
+
+def _distance_from_linear_solution(
+    model: Model, points: Points, summary: Columns, u0: Array, monitor: Monitor
+) -> Array:
+    span = np.fmin(summary["t_final"], _MOST_GROWTH * points["tau"] / np.abs(theory.mu(points)))
+    trace = run_traces(model, points, span, _TRAJECTORY_SAMPLES, monitor)
+    exact = theory.linear_solution(points, u0, trace["t"])
+    distance = np.abs(trace["u"] - exact).max(axis=2)
+    return (distance / np.abs(exact).max(axis=2)).max(axis=1)

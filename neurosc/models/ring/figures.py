@@ -1,0 +1,170 @@
+"""Figures of single ring runs."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from neurosc import style
+from neurosc.arrays import Columns
+from neurosc.models.ring import theory
+from neurosc.models.traces import SingleRun
+
+_PERIODS_SHOWN, _MODES_SHOWN, _DOTS = 3, 6, 40
+_MOST_BEADS, _MOST_PIXELS = 200, 1000
+_MOST_AVERAGED_UNITS = 2000
+
+
+def draw(figure: Figure, runs: list[SingleRun]) -> None:
+    if len(runs) == 1:
+        figure.set_size_inches(11, 6.4)
+        panels = [figure.subplot_mosaic([["run", "run", "pattern"], ["waveform", "map", "modes"]])]
+    else:
+        figure.set_size_inches(12.5, 0.5 + 2.5 * len(runs))
+        grid = figure.subplots(len(runs), 4, width_ratios=(0.65, 1, 1, 1.15))
+        panels = [
+            dict(zip(("pattern", "waveform", "map", "modes"), row, strict=True)) for row in grid
+        ]
+    for run, axes in zip(runs, panels, strict=True):
+        whole = _finite(run.whole())
+        late = _late(run, whole)
+        if "run" in axes:
+            _whole_run(axes["run"], run, whole)
+        _pattern(axes["pattern"], whole["u"][-1], run.label if len(runs) > 1 else "Final pattern")
+        _waveform(axes["waveform"], late)
+        _space_time(axes["map"], late)
+        _modes(axes["modes"], run, whole)
+
+
+def _finite(trace: Columns) -> Columns:
+    """Without the padding of a shorter ring, and without the last of a blow-up."""
+    u = trace["u"][:, np.isfinite(trace["u"][0])]
+    kept = np.abs(u).max(axis=1) < 1e100
+    return {"t": trace["t"][kept], "u": u[kept]}
+
+
+def _late(run: SingleRun, whole: Columns) -> Columns:
+    """A few periods from the final state on, or the whole run if it ended without motion."""
+    if run["outcome"] in ("fixed_point", "diverged"):
+        return whole
+    K = theory.mode_amplitudes(whole["u"][-1]).argmax()
+    guess = np.fmax(theory.period_linear(run.point, K), theory.period_averaging(run.point, K))[0]
+    period = next(x for x in (run["period"], 2 * guess, 10 * run.point["tau"][0]) if np.isfinite(x))
+    late = _finite(run.following(min(_PERIODS_SHOWN * period, float(run["t_final"]))))
+    return late | {"t": late["t"] + run["t_final"]}
+
+
+def _whole_run(axes: Any, run: SingleRun, whole: Columns) -> None:
+    if not run.compared:
+        axes.plot(whole["t"], whole["u"][:, 0], color=style.BLUE, linewidth=0.7)
+        style.label(axes, "time", "$u_0$", "The whole run")
+        return
+    # Long enough to see eq. 14 leave the simulation, and short enough to see single periods.
+    shortest = run.model.shortest_period(run.point)[0]
+    opening = _finite(run.opening(min(float(run["t_final"]), 60 * shortest)))
+    t, u = opening["t"], opening["u"]
+    every = max(1, len(t) // 500)
+    axes.plot(
+        t[::every],
+        u[::every, 0],
+        ".",
+        color=style.BLUE,
+        markersize=3.5,
+        label="simulation",
+        zorder=3,
+    )
+    axes.set_ylim(np.array([-1.4, 1.4]) * (np.abs(u[:, 0]).max() or 1))
+    linear = theory.linear_solution(run.point, u[:1], t[None])[0, :, 0]
+    axes.plot(
+        t, np.clip(linear, -1e100, 1e100), color=style.RED, linewidth=0.8, label="linear, eq. 14"
+    )
+    if _has_averaged(run):
+        from neurosc.models.ring.averaging import solve
+
+        averaged = solve(run.point, u[0], t)[1][:, 0]
+        axes.plot(t, averaged, color="black", linewidth=0.8, label="averaged, eqs. 25 and 26")
+    style.label(axes, "time", "$u_0$", "The start of the run")
+    style.legend(axes)
+
+
+def _has_averaged(run: SingleRun) -> bool:
+    point = run.point
+    nonlinear = point.common("activation") != "linear" and point.common("alpha") > 0
+    return nonlinear and point.common("N") <= _MOST_AVERAGED_UNITS
+
+
+def _pattern(axes: Any, u: Any, title: str) -> None:
+    """As in the paper's Fig. 1."""
+    units = np.arange(0, len(u), -(-len(u) // _MOST_PIXELS))
+    angle = 2 * np.pi * units / len(u)
+    x, y, positive = np.sin(angle), np.cos(angle), u[units] >= 0
+    around = np.linspace(0, 2 * np.pi, 200)
+    axes.plot(np.sin(around), np.cos(around), color=style.GREY, linewidth=1, zorder=1)
+    axes.scatter(
+        x, y, s=np.clip(150 / len(units), 4, 15) ** 2, c=np.where(positive, "black", "white"),
+        edgecolors="black", linewidths=0.8 * (len(units) <= _MOST_BEADS),
+    )  # fmt: skip
+    axes.text(0, 0.76, "0", ha="center", va="center", fontsize="small", color="dimgrey")
+    axes.text(0, 0, r"black: $x_i \geq 0$", ha="center", va="center", fontsize="small")
+    axes.set(xlim=(-1.2, 1.2), ylim=(-1.2, 1.2), aspect="equal")
+    axes.set_title(title, fontsize="medium")
+    axes.set_axis_off()
+
+
+def _waveform(axes: Any, trace: Columns) -> None:
+    for unit, colour, line in ((0, style.BLUE, "-"), (1, style.RED, "--")):
+        axes.plot(
+            trace["t"], trace["u"][:, unit], line, color=colour, linewidth=1.2, label=f"unit {unit}"
+        )
+    style.label(axes, "time", "$u$")
+    _plain_time(axes)
+    style.legend(axes)
+
+
+def _plain_time(axes: Any) -> None:
+    axes.ticklabel_format(axis="x", useOffset=False)
+    axes.xaxis.set_major_locator(MaxNLocator(4))
+
+
+def _space_time(axes: Any, trace: Columns) -> None:
+    t, u = trace["t"], trace["u"]
+    size = np.abs(u).max() or 1
+    picture = u[:: -(-len(t) // (2 * _MOST_PIXELS)), :: -(-u.shape[1] // _MOST_PIXELS)].T
+    extent = (t[0], max(t[-1], t[0] + 1e-300), -0.5, u.shape[1] - 0.5)
+    image = axes.imshow(
+        picture, cmap="RdBu_r", vmin=-size, vmax=size, extent=extent, origin="lower",
+        aspect="auto", interpolation="nearest",
+    )  # fmt: skip
+    axes.figure.colorbar(image, label="$u$", pad=0.02)
+    axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
+    axes.set(xlabel="time", ylabel="unit")
+    _plain_time(axes)
+
+
+def _modes(axes: Any, run: SingleRun, whole: Columns) -> None:
+    t, u = whole["t"], whole["u"]
+    amplitudes = theory.mode_amplitudes(u)
+    shown = np.sort(np.argsort(-amplitudes.max(axis=0), kind="stable")[:_MODES_SHOWN])
+    top = amplitudes.max()
+    shown = shown[amplitudes[:, shown].max(axis=0) > 1e-6 * top]
+    predicted, title = None, ""
+    if run.compared and _has_averaged(run):
+        from neurosc.models.ring.averaging import solve
+
+        predicted, title = solve(run.point, u[0], t)[0], " (lines: eq. 25)"
+    elif run.compared:
+        predicted = theory.mode_amplitudes(theory.linear_solution(run.point, u[:1], t[None])[0])
+        title = " (lines: eq. 14)"
+    for K, colour in zip(shown, style.COLOURS, strict=False):
+        if predicted is None:
+            axes.plot(t, amplitudes[:, K], color=colour, linewidth=1, label=f"K = {K}")
+            continue
+        dots = slice(None, None, max(1, len(t) // _DOTS))
+        axes.plot(t[dots], amplitudes[dots, K], "o", color=colour, markersize=3, label=f"K = {K}")
+        axes.plot(t, predicted[:, K], color=colour, linewidth=1)
+    style.label(axes, "time", f"mode amplitude{title}")
+    if shown.size:
+        lowest = min(1e-4 * top, 0.03 * amplitudes[0].max())
+        axes.set(yscale="log", ylim=(lowest, 2 * top))
+        style.legend(axes, columns=3)

@@ -1,0 +1,262 @@
+"""Decides, stage by stage, what each ring has reached, and measures it.
+
+A wave's state at one zero of unit 0 is minus its state at the next. That residual shows unequal
+domains and competing modes by their size, however slowly they fade.
+"""
+
+import numpy as np
+
+from neurosc.arrays import Array, Columns, first_true, write_rows
+from neurosc.models.points import Points
+from neurosc.models.ring import stability, theory
+from neurosc.models.ring.waveform import Waveform, dominant_mode, observe
+from neurosc.numerics.runs import Runs
+from neurosc.numerics.settling import SAFETY, History, accuracy_goal, run_in_stages
+
+_LAGS = 6  # a rippled waveform can cross zero this often in a period
+_RETURNS = 3  # compared at each lag, since one could be small by chance
+_CROSSINGS = 2 * _LAGS
+_CLEARLY_BETTER = 1e-3  # a longer lag must fit this much better to be believed
+
+# The share of the remaining distance that one return removes is estimated from the residual's
+# decay. A slower mode may hide under it, hence the cap; in round-off it stops falling, hence the
+# floor.
+_LARGEST_GAP, _SMALLEST_GAP = 0.05, 1e-3
+_NOT_A_WAVE = 1e-2  # deviation from a travelling wave
+_COMPETITION_TIME = 30  # in units of τ/μ: from a small start, one mode has won by then
+_SQUARE, _LONG_WAVE = 0.8, 8  # squareness, and units in a wavelength, of a train of domains
+
+_NO_MULTIPLIERS = "the eigensolver did not converge, so stability is unknown"
+
+
+def measure(points: Points, runs: Runs, summary: Columns) -> None:
+    runs.keep_crossings(_CROSSINGS)
+    judge = _Judge(points, runs, summary)
+    slowest = np.nan_to_num(theory.period_linear(points, points["K"]) / points["tau"], nan=10)
+    first_stage = np.where(points["u0"] == "wave", 4 * slowest, 20)
+    run_in_stages(runs, np.isnan(points["t_end"]), first_stage, judge.check)
+
+
+def _largest(values: Array) -> Array:
+    return np.abs(values).max(axis=-1)
+
+
+def _best_return(times: Array, states: Array) -> tuple[Array, Array, Array]:
+    """The number of crossings after which the state repeats, the residual, and the period."""
+    size = _largest(states[:, 0])
+    lag, residual = np.ones(len(times), int), np.full(len(times), np.inf)
+    for candidate in range(1, _LAGS + 1):
+        earlier = states[:, candidate : candidate + _RETURNS] * (-1) ** candidate
+        spans = times[:, :2] - times[:, candidate : candidate + 2]
+        miss = np.maximum(
+            _largest(states[:, :_RETURNS] - earlier).max(axis=1) / size,
+            np.abs(spans[:, 1] / spans[:, 0] - 1),
+        )
+        better = miss < _CLEARLY_BETTER * residual
+        lag[better], residual[better] = candidate, miss[better]
+    each = np.arange(len(times))
+    # Far from periodic, the mean over all crossings is the steadier estimate.
+    turns = np.where(residual < _NOT_A_WAVE, 0, (np.isfinite(times).sum(axis=1) - 1) // 2)
+    back = np.where(turns > 0, 2 * turns, lag * (1 + lag % 2))
+    period = (times[:, 0] - times[each, back]) / np.maximum(turns, 1)
+    return lag, np.where(np.isinf(residual), np.nan, residual), period
+
+
+class _Judge:
+    def __init__(self, points: Points, runs: Runs, summary: Columns) -> None:
+        self.points, self.runs, self.summary = points, runs, summary
+        self.mu, self.goal = theory.mu(points), accuracy_goal(runs.table.tolerance)
+        self.linear = points.common("activation") == "linear"
+        self.multipliers = points.common("multipliers")
+        # Amplitudes relax at this rate at best, and just above onset it is the slowest of all.
+        self.relaxation = 2 * np.abs(self.mu) / (1 + np.abs(self.mu))
+        if self.linear:
+            self.relaxation[self.mu == 0] = np.inf  # nothing relaxes: each mode stays as it is
+        self.start_size = np.minimum(_largest(runs.state), 1)
+        self.earlier_state, self.earlier_t = runs.state.copy(), runs.t.copy()
+        self.history = History(len(runs))
+        self.next_look = np.zeros(len(runs))
+
+    def check(self, rows: Array, may_stop: Array) -> tuple[Array, Array]:
+        state, t = self.runs.state[rows], self.runs.t[rows]
+        size, mu, goal = _largest(state), self.mu[rows], self.goal[rows]
+        speed = _largest(state - self.earlier_state[rows]) / (size * (t - self.earlier_t[rows]))
+        self.earlier_state[rows], self.earlier_t[rows] = state, t
+
+        faded = SAFETY * np.where(mu < 0, size / self.start_size[rows], np.inf)
+        faded[size == 0] = 0
+        stopped = SAFETY * (speed + 1e-16) / np.minimum(self.relaxation[rows], _SMALLEST_GAP)
+        at_zero = may_stop & (faded <= goal)
+        at_rest = may_stop & (stopped <= goal) & ~at_zero
+        self._report_rest(rows[at_zero], 0 * state[at_zero], faded[at_zero])
+        self._report_rest(rows[at_rest], state[at_rest], stopped[at_rest])
+        finished = at_zero | at_rest
+
+        times, states = self.runs.crossings(rows)
+        lag, residual, period = _best_return(times, states)
+        oscillating = t - times[:, 0] < 2 * period
+        residual[~oscillating] = period[~oscillating] = np.nan
+        moving = np.isnan(residual)
+        self.history.add(rows, np.where(moving, t, times[:, 0]), np.where(moving, speed, residual))
+        interval = period / (1 + lag % 2)
+        gap = np.clip(
+            np.nan_to_num(self.history.decay_rate(rows)) * interval, _SMALLEST_GAP, _LARGEST_GAP
+        )
+        gap = np.minimum(gap, self.relaxation[rows] * interval)
+        residual += 0.1 * self.runs.table.tolerance[rows]
+        remaining = SAFETY * residual / gap
+
+        at_end = t >= self.runs.table.end[rows]
+        hopeful = may_stop & (remaining <= goal) & (t >= self.next_look[rows])
+        look = np.flatnonzero(~finished & oscillating & (hopeful | at_end))
+        if look.size:
+            K = dominant_mode(states[look])
+            finished[look] = self._report_motion(
+                rows[look], K, period[look], lag[look], residual[look], remaining[look]
+            )
+        self._report_no_period(rows[~finished & ~oscillating & at_end])
+        return finished, period
+
+    def _report_rest(self, rows: Array, state: Array, uncertainty: Array) -> None:
+        if not rows.size:
+            return
+        points, N = self.points.take(rows), state.shape[1]
+        K, away = (
+            dominant_mode(state[:, None] + (_largest(state) == 0)[:, None, None]),
+            state.any(axis=1),
+        )
+        power = np.abs(np.fft.fft(state / _largest(state)[:, None])) ** 2
+        harmonics = np.arange(N) % np.gcd(K, N)[:, None] == 0
+        kinds = [~away, K == 0, 2 * K == N, theory.S(points, K) == 0]
+        names = [
+            "at rest, u = 0",
+            "uniform state",
+            "alternating state",
+            "this mode has no frequency",
+        ]
+        write_rows(
+            self.summary,
+            rows,
+            outcome="fixed_point",
+            reason=np.select(kinds, names, "pinned pattern"),
+            wavenumber=np.where(away, K, np.nan),
+            amplitude=theory.mode_amplitudes(state)[np.arange(len(rows)), K] / points["beta"],
+            peak=state.max(axis=1) / points["beta"] + 0.0,
+            purity=(power * harmonics).sum(axis=1) / power.sum(axis=1),
+            uncertainty=uncertainty,
+        )
+        if self.multipliers:
+            interval = 1 / (1 + points["beta"] * (np.abs(points["alpha"]) + 2 * points["L"]))
+            found = stability.of_fixed_points(self.runs, rows, state, interval)
+            write_rows(self.summary, rows, stability=found.stability)
+            write_rows(self.summary, rows[np.isnan(found.floquet)], reason=_NO_MULTIPLIERS)
+
+    def _report_motion(
+        self, rows: Array, K: Array, period: Array, lag: Array, residual: Array, remaining: Array
+    ) -> Array:
+        """Writes the latest estimates, and returns which of them are final."""
+        points, goal, t = self.points.take(rows), self.goal[rows], self.runs.t[rows]
+        form = observe(self.runs, rows, period, K)
+        uncertainty = np.maximum(remaining, SAFETY * form.deviation)
+        domains = (form.squareness > _SQUARE) & (K > 0) & (points["N"] >= _LONG_WAVE * K)
+        impure = (form.deviation > _NOT_A_WAVE) & ~domains
+        wave = (uncertainty <= goal) & np.isfinite(form.direction)
+        periodic_mixture = impure & (remaining <= goal)
+        lopsided = wave & (lag % 2 == 0)
+
+        floquet, verdict = np.full(len(rows), np.nan), np.full(len(rows), "", object)
+        if self.multipliers and (orbit := np.flatnonzero(wave | periodic_mixture)).size:
+            signed = np.where(wave, K * form.direction, 0)[orbit].astype(int)
+            state = self.runs.state[rows[orbit]]
+            found = stability.of_orbits(self.runs, rows[orbit], state, period[orbit], signed)
+            floquet[orbit], verdict[orbit] = found.floquet, found.stability
+        # Unequal up and down domains may be a true orbit, or drift too slowly to see. Only a
+        # multiplier that is clear of 1 can tell.
+        clearance = np.where(np.isin(verdict, ("stable", "unstable")), np.abs(1 - floquet), 0)
+        uncertainty[lopsided] = np.maximum(uncertainty, SAFETY * residual / clearance)[lopsided]
+        wave &= uncertainty <= goal
+        settled = wave | periodic_mixture
+        self.next_look[rows] = np.where(lag % 2 == 0, 2 * t, 0)
+
+        mixed = periodic_mixture | (impure & self._lasting(rows))
+        timed = ~mixed | periodic_mixture
+        write_rows(
+            self.summary,
+            rows,
+            outcome=np.select([wave, mixed], ["wave", "mixed"], "unsettled"),
+            wavenumber=K,
+            direction=form.direction,
+            period=np.where(timed, period * points["tau"], np.nan),
+            omega=np.where(timed, 2 * np.pi / (period * points["tau"]), np.nan),
+            amplitude=np.where(mixed, np.nan, form.amplitude / points["beta"]),
+            peak=form.peak / points["beta"],
+            purity=form.purity,
+            uncertainty=np.where(
+                periodic_mixture, remaining, np.where(mixed, np.nan, np.minimum(uncertainty, 1))
+            ),
+            stability=np.where(settled, verdict, ""),
+            floquet=np.where(settled, floquet, np.nan),
+            reason=first_true(
+                (settled & np.isnan(floquet) & self.multipliers, _NO_MULTIPLIERS),
+                (wave & lopsided, "the wave's upper and lower halves differ"),
+                (wave, ""),
+                (periodic_mixture, "periodic, but not one travelling wave"),
+                (mixed, "several modes persist"),
+                (
+                    lopsided | (domains & _unequal(form, residual)),
+                    "domains of unequal length drift slowly",
+                ),
+                (True, self._why_unsettled(rows)),
+            ),
+        )
+        return settled
+
+    def _report_no_period(self, rows: Array) -> None:
+        if not rows.size:
+            return
+        state = self.runs.state[rows]
+        # A creeping pattern persists too, but only an oscillation moves visibly within a short time.
+        probes = self.runs.probe(rows, state, 10.0)
+        probes.advance()
+        lively = _largest(probes.state - state) > _NOT_A_WAVE * _largest(state)
+        mixed = lively & self._lasting(rows)
+        write_rows(
+            self.summary,
+            rows,
+            outcome=np.where(mixed, "mixed", "unsettled"),
+            reason=np.where(
+                mixed,
+                "a static pattern and oscillation persist together",
+                self._why_unsettled(rows),
+            ),
+            wavenumber=dominant_mode(state[:, None]),
+            peak=state.max(axis=1) / self.points["beta"][rows],
+            **dict.fromkeys(
+                ("direction", "period", "omega", "amplitude", "purity", "uncertainty"), np.nan
+            ),
+        )
+
+    def _lasting(self, rows: Array) -> Array:
+        had_time = self.relaxation[rows] * self.runs.t[rows] > 2 * _COMPETITION_TIME
+        return (
+            had_time
+            & self.history.persistent(rows)
+            & (self.mu[rows] >= 0)
+            & ~(self.linear & (self.mu[rows] > 0))
+        )
+
+    def _why_unsettled(self, rows: Array) -> Array:
+        mu, automatic = self.mu[rows], np.isnan(self.points["t_end"][rows])
+        return first_true(
+            (self.linear & (mu > 0), "the linear network grows without bound"),
+            (
+                (mu == 0) & (not self.linear),
+                "exactly at onset, where activity fades only algebraically",
+            ),
+            (automatic, "still changing at t_max; raise t_max"),
+            (True, "still changing at t_end; raise it, or use t_end: auto"),
+        )
+
+
+def _unequal(form: Waveform, residual: Array) -> Array:
+    return np.maximum(form.deviation, residual) > 1e-4

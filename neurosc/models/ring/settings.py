@@ -1,0 +1,93 @@
+"""The ring's settings and summary columns."""
+
+from neurosc.models.declarations import (
+    AUTO,
+    OUTCOME,
+    PERIOD,
+    POSITIVE,
+    SHARED_COLUMNS,
+    SHARED_SETTINGS,
+    STATE,
+    Column,
+    Range,
+    Setting,
+    prediction,
+)
+from neurosc.models.interface import Quantity
+
+MAX_UNITS = 1_000_000
+
+SETTINGS = (
+    Setting("N", "params", "Number of units", numbers=Range(3, MAX_UNITS, whole=True)),
+    Setting("L", "params", "Reach of the coupling", 1, Range(1, MAX_UNITS / 2, whole=True)),
+    Setting("alpha", "params", "Self-connection", numbers=Range(-1e4, 1e4)),
+    Setting("beta", "params", "Gain", numbers=Range(1e-6, 1e6)),
+    Setting("tau", "params", "Time constant", 1.0, POSITIVE),
+    Setting("activation", "params", "Activation", "tanh", words=("tanh", "cubic", "linear")),
+    Setting("u0", "initial", "Start", "wave", words=("wave", "random"), list_of=STATE),
+    Setting("K", "initial", "Wavenumber of the start", 1, Range(0, MAX_UNITS, whole=True)),
+    Setting("amplitude0", "initial", "Amplitude of the start", AUTO, STATE, (AUTO,)),
+    Setting("jitter", "initial", "Standard deviation of noise on the start", 0.0, Range(0, 1e12)),
+    *SHARED_SETTINGS,
+)
+
+COLUMNS = (
+    OUTCOME,
+    PERIOD,
+    Column("wavenumber", "Wavenumber, from 0 to N/2"),
+    Column("direction", "+1: towards increasing i"),
+    Column("omega", "Angular frequency"),
+    Column("amplitude", "Amplitude of one unit's fundamental"),
+    Column("peak", "Largest u"),
+    Column("purity", "Share of the power in the wave and its harmonics"),
+    *SHARED_COLUMNS,
+)
+
+THEORY_COLUMNS = (
+    *prediction("period_linear", "Period of the linear network (eq. 20)"),
+    *prediction("period_averaging", "Saturated period (eq. 15)"),
+    *prediction("amplitude_averaging", "Amplitude of one unit (eq. 27)"),
+    *prediction("amplitude_describing", "Amplitude from the describing function"),
+    *prediction("wavenumber_averaging", "Mode predicted to win from this start (eq. 25)"),
+    *prediction("floquet_averaging", "Multiplier of the competing modes (eq. 25)"),
+    Column("wave_count", "Number of waves born at onset (eq. 6, for any L)"),
+    Column("validity_period", "Expected relative error of period_averaging"),
+    Column("validity_amplitude", "Expected relative error of amplitude_averaging"),
+    Column("validity_stability", "Strength of resonances; below 0.1 the wave is stable"),
+    Column("trajectory_linear_error", "Linear activation: largest relative distance from eq. 14"),
+)
+
+QUANTITIES = (
+    Quantity(
+        "period",
+        "period",
+        {"period_averaging": "eq. 15", "period_linear": "eq. 20", "period_exact": "exact"},
+    ),
+    Quantity(
+        "amplitude",
+        "amplitude",
+        {
+            "amplitude_averaging": "eq. 27",
+            "amplitude_describing": "describing function",
+            "amplitude_exact": "exact",
+        },
+    ),
+    Quantity(
+        "wavenumber",
+        "wavenumber",
+        {"wavenumber_averaging": "predicted by eq. 25"},
+        ("wavenumber_averaging",),
+    ),
+    Quantity("floquet", "largest multiplier", {"floquet_averaging": "eq. 25"}),
+    Quantity(
+        "",
+        "relative error of the theory",
+        {
+            "period_averaging_error": "eq. 15",
+            "validity_period": "expected of eq. 15",
+            "amplitude_averaging_error": "eq. 27",
+            "validity_amplitude": "expected of eq. 27",
+        },
+        ("period_averaging_error", "amplitude_averaging_error"),
+    ),
+)

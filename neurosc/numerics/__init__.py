@@ -1,0 +1,1 @@
+"""Lanes, steppers and estimators. Nothing here knows a model."""

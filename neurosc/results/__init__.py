@@ -1,0 +1,1 @@
+"""The Result, its files, and the figures that suit any sweep."""

@@ -1,0 +1,114 @@
+"""What an experiment returns."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from neurosc.results import hdf5
+from neurosc.results.destination import Destination, writing
+from neurosc.results.groups import Group
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The arrays of an experiment, laid out as in its file."""
+
+    attributes: dict[str, Any]
+    groups: dict[str, Group] = field(repr=False)
+    path: Path | None = None
+
+    @property
+    def summary(self) -> Group:
+        """The sweep axes, and each summary column as an array over them."""
+        return self.groups[hdf5.SUMMARY]
+
+    @property
+    def final(self) -> Group:
+        """The last state of each run."""
+        return self.groups["final"]
+
+    @property
+    def traces(self) -> Group:
+        """`t` and the model's variables; empty unless traces were kept."""
+        return self.groups.get("traces", Group({}))
+
+    @property
+    def config(self) -> str:
+        """YAML that gives these numbers again."""
+        return self.attributes["config"]
+
+    @property
+    def swept(self) -> tuple[str, ...]:
+        """The names of the swept settings."""
+        return tuple(self.attributes["swept"].split())
+
+    def __repr__(self) -> str:
+        axes = ", ".join(f"{name}: {len(self.summary[name])}" for name in self.summary.axes)
+        what = f"{self.attributes['command']} of {self.attributes['model']}"
+        return f"<Result: {what} over ({axes})>"
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
+        """Write the HDF5 file, and the summary as CSV beside it."""
+        destination = Destination(path, self.attributes["digest"])
+        destination.claim(overwrite=overwrite, figure=False)
+        destination.prepare(0)
+        try:
+            with writing(destination.path):
+                destination.write(self.attributes, self.groups, self.summary)
+        finally:
+            destination.tidy()
+        return destination.path
+
+    def plot(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        x: str | None = None,
+        y: str | None = None,
+        value: str | None = None,
+        at: Mapping[str, Any] | None = None,
+        overwrite: bool = False,
+    ) -> Figure:
+        """The figure, also written to `path` if one is given.
+
+        `x` and `y` name what goes along the two directions, `value` the one column to show, and
+        `at` fixes other axes, as in `{"beta": 1.1}`.
+        """
+        from neurosc.results.figures import draw, save_figure
+
+        figure = draw(self.groups, self.config, x, y, value, at or {})
+        if path is not None:
+            save_figure(figure, Path(path), self.attributes["digest"], overwrite)
+        return figure
+
+    def to_pandas(self) -> Any:
+        """The summary as a DataFrame with a row for each point. Needs the `analysis` extra."""
+        import pandas
+
+        return pandas.DataFrame(self.summary.table())
+
+    def to_xarray(self, group: str = hdf5.SUMMARY) -> Any:
+        """The summary, or a group such as "traces", as a Dataset. Needs the `analysis` extra."""
+        import xarray
+
+        def labelled(source: Group, name: str) -> Any:
+            item = source.variables[name]
+            return item.dims, source[name], {"long_name": item.long_name}
+
+        chosen = self.groups[group]
+        dims = {dim for item in chosen.variables.values() for dim in item.dims}
+        axes = {name: labelled(self.summary, name) for name in self.summary.axes if name in dims}
+        data = {name: labelled(chosen, name) for name in chosen}
+        return xarray.Dataset(axes | data, attrs=self.attributes)
+
+
+def read_result(path: Path) -> Result:
+    reader = hdf5.Reader(path)
+    return Result(reader.attributes, reader.groups(), path)

@@ -1,0 +1,1 @@
+"""Points to batches to threads or a cluster, with checkpoints."""

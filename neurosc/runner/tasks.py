@@ -1,0 +1,64 @@
+"""What is computed for one batch of points. Each task returns arrays by "group/name"."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from neurosc.arrays import Columns, joined
+from neurosc.models.interface import Model
+from neurosc.models.points import Points
+from neurosc.models.traces import keep_traces, run_traces
+from neurosc.numerics.runs import Monitor
+
+# Given the model, the points, their summary so far, and the monitor to call now and then.
+Task = Callable[[Model, Points, Columns, Monitor], Columns]
+
+_THEORY = "theory: "  # starts the part of `reason` that belongs to the verdict
+
+
+def _under(group: str, columns: Columns) -> Columns:
+    return {f"{group}/{name}": values for name, values in columns.items()}
+
+
+def run(model: Model, points: Points, _: Columns, monitor: Monitor, samples: int = 0) -> Columns:
+    """Summary and final state; and with `samples`, where t_end is a number, the traces too."""
+    runs = model.start(points, monitor)
+    read_traces = keep_traces(model, points, runs, points["t_end"], samples) if samples else dict
+    summary = {column.name: column.blank(len(points)) for column in model.columns}
+    summary |= model.describe(points)
+    if points.common("measure"):
+        model.measure(points, runs, summary)
+    else:
+        runs.advance()
+        summary["outcome"][:], summary["reason"][:] = "unmeasured", "measure is false"
+    unit = model.time_unit(points)
+    ended = (runs.t >= runs.table.end) & ~np.isnan(points["t_end"])
+    summary["t_final"] = np.where(ended, points["t_end"], runs.t * unit)
+    diverged = runs.diverged
+    summary["outcome"][diverged] = "diverged"
+    summary["reason"][diverged] = [
+        f"overflowed at t = {t:.6g}" for t in summary["t_final"][diverged]
+    ]
+    final = {
+        name: values[:, 0] for name, values in model.unpack(points, runs.state[:, None]).items()
+    }
+    return _under("summary", summary) | _under("final", final) | _under("traces", read_traces())
+
+
+def trace(
+    model: Model, points: Points, summary: Columns, monitor: Monitor, samples: int
+) -> Columns:
+    """Runs again, now that it is known how long each run is. The steps are the same as before."""
+    span = points.or_else("t_end", summary["t_final"])
+    return _under("traces", run_traces(model, points, span, samples, monitor))
+
+
+def compare(
+    model: Model, points: Points, summary: Columns, monitor: Monitor, rtol: float
+) -> Columns:
+    own_reason = [reason.partition(_THEORY)[0].removesuffix("; ") for reason in summary["reason"]]
+    summary = summary | {"reason": np.array(own_reason, object)}
+    columns = {column.name: column.blank(len(points)) for column in model.theory_columns}
+    columns |= model.compare(points, summary, rtol, monitor)
+    missed = np.where(columns["reason"] == "", "", _THEORY + columns["reason"])
+    return _under("summary", columns | {"reason": joined(summary["reason"], missed)})

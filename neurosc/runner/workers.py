@@ -1,0 +1,105 @@
+"""Where batches run: on threads, or on a Dask cluster. Both look like an Executor."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from neurosc.arrays import Columns
+from neurosc.digest import code_digest
+from neurosc.errors import NeuroscError, UsageError
+from neurosc.models.interface import Model
+from neurosc.models.points import Points
+from neurosc.numerics.runs import Monitor, unmonitored
+from neurosc.runner.tasks import Task
+
+_CONNECT_SECONDS = 10
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Workers:
+    executor: Executor
+    count: Callable[[], int]
+    monitor: Monitor
+
+
+def compute(
+    task: Task, model: Model, points: Points, summary: Columns, monitor: Monitor, code: str
+) -> tuple[Columns, float]:
+    """One batch, and the seconds it took."""
+    if code != code_digest():  # a worker can join a cluster at any time
+        raise NeuroscError(_OTHER_CODE.format("A worker"))
+    began = time.perf_counter()
+    with np.errstate(all="ignore"):  # NaN marks what does not apply, and flows through formulas
+        return task(model, points, summary, monitor), time.perf_counter() - began
+
+
+def available_cpus() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def threads(count: int | None) -> Iterator[Workers]:
+    if count is not None and not (isinstance(count, int) and count >= 1):
+        raise UsageError(f"workers must be a whole number from 1 up, not {count!r}.")
+    size, cancelled = count or available_cpus(), threading.Event()
+
+    def monitor() -> None:
+        if cancelled.is_set():
+            raise CancelledError
+
+    executor = ThreadPoolExecutor(size)
+    try:
+        yield Workers(executor, lambda: size, monitor)
+    finally:
+        cancelled.set()
+        executor.shutdown(wait=False, cancel_futures=True)
+
+
+_OTHER_CODE = (
+    "{} runs other code than this machine. Install the same neurosc, numpy and numba there."
+)
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Workers]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise UsageError('A scheduler needs the cluster extra: pip install ".[cluster]".') from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise NeuroscError(
+            f"No Dask scheduler answers at {address}. Check the address that `dask scheduler` printed."
+        ) from error
+
+    def worker_code() -> Any:  # nested, so that it travels to workers that lack neurosc
+        from neurosc.digest import code_digest
+
+        return code_digest()
+
+    with client:
+        for worker, code in client.run(worker_code, on_error="return").items():
+            if code != code_digest():
+                raise NeuroscError(_OTHER_CODE.format(f"The worker at {worker}"))
+        if not client.nthreads():
+            _log.warning("The scheduler at %s has no workers yet. Waiting for some.", address)
+        try:
+            # Twice the threads, so that none idles while a result is on its way.
+            executor = client.get_executor(pure=False)
+            yield Workers(
+                executor, lambda: 2 * max(1, sum(client.nthreads().values())), unmonitored
+            )
+        except (CancelledError, KilledWorker) as error:
+            raise NeuroscError(f"The cluster at {address} gave up: {error}") from error

@@ -1,0 +1,43 @@
+"""What all figures have in common."""
+
+from typing import Any
+
+import numpy as np
+
+# Okabe and Ito's palette, which readers with any colour blindness can tell apart.
+BLUE, RED, GREEN, PINK, ORANGE, SKY, YELLOW = COLOURS = (
+    "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#F0E442",
+)  # fmt: skip
+GREY = "#999999"
+
+
+def literal(text: object) -> str:
+    """Text that matplotlib will not read as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def number(value: Any) -> str:
+    if isinstance(value, float | np.floating):
+        return "auto" if np.isnan(value) else f"{value:.6g}"
+    return str(value)
+
+
+def label(axes: Any, x: str, y: str, title: str = "") -> None:
+    axes.set(xlabel=x, ylabel=y)
+    axes.set_title(title, fontsize="medium", loc="left")
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def legend(axes: Any, columns: int = 4, **handles: Any) -> None:
+    """Above the panel, where it hides no data."""
+    axes.legend(
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=columns,
+        frameon=False,
+        fontsize="small",
+        borderaxespad=0,
+        columnspacing=1,
+        handlelength=1.8,
+        **handles,
+    )
