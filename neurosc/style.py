@@ -1,5 +1,6 @@
 """What all figures have in common."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -28,16 +29,15 @@ def label(axes: Any, x: str, y: str, title: str = "") -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def legend(axes: Any, columns: int = 4, **handles: Any) -> None:
-    """Above the panel, where it hides no data."""
+def legend(axes: Any, handles: list[Any] | None = None, *, beside: bool = False) -> None:
+    """Above the panel or beside it, where it hides no data."""
+    handles = handles or axes.get_legend_handles_labels()[0]
+    letters = sum(len(handle.get_label()) + 6 for handle in handles)
+    rows = math.ceil(letters / (12 * axes.get_position().width * axes.figure.get_figwidth() + 12))
     axes.legend(
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        ncols=columns,
-        frameon=False,
-        fontsize="small",
-        borderaxespad=0,
-        columnspacing=1,
-        handlelength=1.8,
-        **handles,
-    )
+        handles=handles,
+        loc="center left" if beside else "lower right",
+        bbox_to_anchor=(1.02, 0.5) if beside else (1, 1),
+        ncols=1 if beside else math.ceil(len(handles) / rows),
+        frameon=False, fontsize="small", borderaxespad=0, columnspacing=1, handlelength=1.8,
+    )  # fmt: skip

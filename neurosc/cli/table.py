@@ -1,5 +1,6 @@
 """The summary for a terminal: the columns that matter, in 80 characters."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -53,19 +54,18 @@ def _print_run(console: Console, table: Columns) -> None:
 
 
 def _print_sweep(console: Console, table: Columns, result: Result) -> None:
-    model, command = MODELS[result.attributes["model"]], result.attributes["command"]
     count = len(table["outcome"])
     rows = np.arange(count)
     if count > _MOST_ROWS:
         rows = np.concatenate([rows[:_ROWS_AT_EACH_END], rows[-_ROWS_AT_EACH_END:]])
     swept = result.swept
-    names = dict.fromkeys((*swept, *model.headline_of(command)))
-    cells = {name: _cells(name, table[name][rows]) for name in names}
+    names = dict.fromkeys((*swept, *MODELS[result.attributes["model"]].headline(table)))
+    cells = {name: _cells(name, table[name][rows]) for name in names if name in table}
     essential = {*swept, "outcome", "verdict"} & cells.keys()
     cells = {name: column for name, column in cells.items() if name in essential or any(column)}
 
     def heading(name: str) -> str:
-        return name if name in swept or len(name) <= 10 else name.replace("_", "\n")
+        return name if name in swept or len(name) <= 8 else name.replace("_", "\n")
 
     def width(name: str) -> int:
         return max(map(cell_len, (*heading(name).split("\n"), *cells[name]))) + 2
@@ -94,11 +94,17 @@ def _print_sweep(console: Console, table: Columns, result: Result) -> None:
 
 
 def _print_reasons(console: Console, table: Columns, swept: tuple[str, ...]) -> None:
-    reasons = Counter(table["reason"])
-    reasons.pop("", None)
-    for reason, count in reasons.most_common(_MOST_REASONS):
-        first = [int(np.argmax(table["reason"] == reason))]
+    """One example of each kind; reasons that differ only in their numbers are of one kind."""
+    examples: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    for reason, count in Counter(table["reason"]).items():
+        if reason:
+            kind = re.sub(r"\d[\d.e+-]*", "", reason)
+            examples.setdefault(kind, reason)
+            counts[kind] += count
+    for kind, count in counts.most_common(_MOST_REASONS):
+        first = [int(np.argmax(table["reason"] == examples[kind]))]
         place = ", ".join(f"{name} = {_cells(name, table[name][first])[0]}" for name in swept)
-        console.print(place + f" and {count - 1:,} more" * (count > 1) + f": {reason}")
-    if len(reasons) > _MOST_REASONS:
-        console.print(f"The column reason has {len(reasons) - _MOST_REASONS:,} other notes.")
+        console.print(f"- {place}: {examples[kind]}" + f" ({count - 1:,} more like it)" * (count > 1))
+    if len(counts) > _MOST_REASONS:
+        console.print(f"- The column reason has {len(counts) - _MOST_REASONS} other kinds of note.")

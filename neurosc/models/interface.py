@@ -56,8 +56,6 @@ class Model(ABC):
     element = "element"  # the dimension along which a variable has many values
     columns: tuple[Column, ...]
     theory_columns: tuple[Column, ...] = ()
-    headline: tuple[str, ...]  # the columns that matter most, first things first
-    theory_headline: tuple[str, ...] = ()
     quantities: tuple[Quantity, ...]
     bands: str | None = None  # a column of words by which to shade figures
 
@@ -66,8 +64,9 @@ class Model(ABC):
             return (*self.columns, VERDICT, *self.theory_columns)
         return self.columns
 
-    def headline_of(self, command: str) -> tuple[str, ...]:
-        return self.theory_headline if command == "compare-theory" else self.headline
+    def headline(self, summary: Columns) -> tuple[str, ...]:
+        """The columns for a narrow table of these rows, those that matter most first."""
+        return tuple(summary)
 
     def violations(self, points: Points) -> Iterable[Violation]:
         return ()

@@ -15,12 +15,13 @@ from neurosc.numerics import cache
 from neurosc.numerics.lanes import Lanes, bits, compiled, inlined, load, never_inline, store
 from neurosc.numerics.polynomials import evaluate, interpolate, zero_between
 from neurosc.numerics.records import next_crossing
-from neurosc.numerics.runs import Table, aligned_zeros
+from neurosc.numerics.runs import Runs, Table, aligned_zeros
 from neurosc.numerics.taylor import UNDERFLOW
 
 WIDTH = 16  # each iteration waits for the last, and it takes this many runs to fill the wait
 
-_STENCIL = 10  # iterates under the polynomial: ample from about 40 iterations in a turn
+_STENCIL = 10  # iterates under the polynomial
+_FIRST_OMITTED = 0.02  # bounds abs(x·(x − 1)…(x − 9))/10! for x from 0 to 2
 _ITERATIONS_PER_CALL = 10_000_000
 _COST_OF_A_STOP = 100  # in iterations
 _BURST = 65_536  # tiny values are flushed at multiples of this, whatever the other lanes do
@@ -134,6 +135,9 @@ def _record_turn(table: Table, row: int, done: int, stencil: Array, place: int) 
     for i in range(2):
         for n in range(_STENCIL):
             polynomial[n] = stencil[((n + 1) * 2 + i) * WIDTH + place]
+        if i == 0 and table.profile.shape[1]:
+            table.profile[row, 1] = min(table.profile[row, 1], polynomial[1])
+            table.profile[row, 2] = max(table.profile[row, 2], polynomial[1])
         interpolate(polynomial)
         if i == 0:
             turn = zero_between(polynomial, np.int64(1), 0.0, 2.0)
@@ -150,3 +154,11 @@ class Iteration:
     def __call__(self, table: Table, queue: Array) -> None:
         stencil = aligned_zeros((_STENCIL + 1) * 2 * WIDTH)
         self._kernel(table, queue, aligned_zeros(4 * WIDTH), np.zeros(WIDTH, np.int64), stencil)
+
+
+def interpolation_error(runs: Runs, rows: Array, state: Array) -> Array:
+    """About how far off a crossing near this state is: the first term that the polynomial omits."""
+    probes = runs.probe(rows, state, _STENCIL)
+    iterates = probes.keep_samples(np.tile(np.arange(_STENCIL + 1), (len(rows), 1)))
+    probes.advance()
+    return _FIRST_OMITTED * np.abs(np.diff(iterates, _STENCIL, axis=1)).max(axis=(1, 2))

@@ -58,11 +58,11 @@ def _add_to_profile(profile: Array, polynomial: Array, step: Step) -> None:
         x = _NODES[node] * h
         value, slope, _ = evaluate(polynomial, x)
         phase, weight = profile[0] * (began + x * unit), _WEIGHTS[node] * h * unit
-        profile[2] += weight * value * math.cos(phase)
-        profile[3] += weight * value * math.sin(phase)
-        if rising and slope <= 0:
+        profile[3] += weight * value * math.cos(phase)
+        profile[4] += weight * value * math.sin(phase)
+        if rising != (slope > 0):
             value = evaluate(polynomial, zero_between(polynomial, np.int64(1), previous, x))[0]
-        profile[1] = max(profile[1], value)
+        profile[1], profile[2] = min(profile[1], value), max(profile[2], value)
         previous, rising = x, slope > 0
 
 

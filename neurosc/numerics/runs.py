@@ -31,7 +31,7 @@ class Table(NamedTuple):
     crossing_times: Array  # circular, holding the latest crossings
     crossing_states: Array
     crossings_seen: Array
-    profile: Array  # of the first variable: ω, maximum, ∫x·cos(ωt)dt, ∫x·sin(ωt)dt
+    profile: Array  # of the first variable: ω, minimum, maximum, ∫x·cos(ωt)dt, ∫x·sin(ωt)dt
 
 
 class Stepper(Protocol):
@@ -112,10 +112,10 @@ class Runs:
         index = rows[:, None], (table.crossings_seen[rows, None] - 1 - np.arange(count)) % count
         return table.crossing_times[index], table.crossing_states[index]
 
-    def keep_profile(self, omega: Array) -> Array:
-        """The array that will hold the first variable's maximum and two Fourier integrals."""
-        profile = np.zeros((len(self), 4))
-        profile[:, 0], profile[:, 1] = omega, self.state[:, 0]
+    def keep_profile(self, omega: Array | float = 0.0) -> Array:
+        """The array that will hold the first variable's extremes and, for a flow, two integrals."""
+        profile = np.zeros((len(self), 5))
+        profile[:, 0], profile[:, 1:3] = omega, self.state[:, :1]
         self.table = self.table._replace(profile=profile)
         return profile[:, 1:]
 

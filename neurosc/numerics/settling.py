@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from neurosc.arrays import Array
+from neurosc.arrays import Array, first_true
 from neurosc.numerics.runs import Runs
 
 PROMISE = 1e-6  # relative error of a settled measurement
@@ -19,6 +19,13 @@ Check = Callable[[Array, Array], tuple[Array, Array]]
 def accuracy_goal(tolerance: Array) -> Array:
     """A tolerance looser than the default asks for a rougher answer, not for none."""
     return np.clip(1e4 * tolerance, PROMISE, 1e-2)
+
+
+def still_changing(t_end: Array) -> Array:
+    return first_true(
+        (np.isnan(t_end), "still changing at t_max; raise t_max"),
+        (True, "still changing at t_end; raise it, or use t_end: auto"),
+    )
 
 
 def run_in_stages(runs: Runs, automatic: Array, first_stage: Array, check: Check) -> None:

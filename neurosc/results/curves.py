@@ -11,168 +11,140 @@ from matplotlib.lines import Line2D
 from neurosc import style
 from neurosc.arrays import Array, Columns
 from neurosc.models.interface import Quantity
-from neurosc.results.panels import (
-    colour_words,
-    edges,
-    is_words,
-    positions,
-    settings_text,
-    wants_log,
-    words_of,
-)
+from neurosc.results import panels
 from neurosc.results.view import View
 
 _MOST_POINTS, _MOST_FACETS, _MOST_BANDS = 4000, 4, 8
 _LINES, _MARKERS = ("-", "--", ":", "-."), ("o", "s", "^", "v")
 _SHADES = ("#E4EEF6", "white", "#FBEBDD")
+_PANEL_WIDTH, _STRIP_HEIGHT = 4.1, 0.16  # inches
 
 
 def draw_curves(figure: Figure, view: View, quantities: list[Quantity], bands: str | None) -> None:
+    """A grid of panels, with a thin strip under each column for each column of words."""
     assert view.x
-    order = np.arange(view.rows.shape[1])
-    if not is_words(view.table[view.x]):
-        order = np.argsort(view.table[view.x][0], kind="stable")
+    table = _in_order(view.table, view.x)
+    labels = [panels.settings_text({view.y: y}) for y in table[view.y][:, 0]] if view.y else [""]
+    strips = [q for q in quantities if q.name and panels.is_words(table[q.name])]
+    plots = [q for q in quantities if q not in strips]
+    aligned = all((table[name] == table[name][0]).all() for name in (view.x, bands or view.x))
+    # Families whose bands differ cannot share a background, so each gets a column of its own.
+    facets = bool(bands) and not aligned and len(labels) <= _MOST_FACETS
+    across = len(labels) if facets else panels.across(len(plots))
+    down = len(plots) if facets else math.ceil(len(plots) / across)
+    heights = [2.0 if facets else 2.9] * down
+    heights += [_STRIP_HEIGHT * (1 if facets else len(labels))] * len(strips)
+    figure.set_size_inches(max(6.4, _PANEL_WIDTH * across), sum(heights) + 0.4 * len(heights) + 1)
+    grid = figure.subplots(len(heights), across, sharex="col", height_ratios=heights, squeeze=False)
+
+    word_colours = panels.word_colours([panels.words_of(table, q.name) for q in strips])
+    for place, column in enumerate(grid.T):
+        part = {k: v[place : place + 1] for k, v in table.items()} if facets else table
+        x = panels.positions(column[-1], "x", view.x, part[view.x])
+        shown = plots if facets else plots[place::across]
+        for axes, quantity in zip(column, shown, strict=False):
+            handles = _panel(axes, x, part, quantity)
+            if handles and (not facets or place == across - 1):
+                style.legend(axes, handles=handles, beside=facets)
+        for axes in column[len(shown) : down]:
+            axes.set_axis_off()
+        for axes, quantity in zip(column[down:], strips, strict=True):
+            _strip(axes, x, panels.words_of(part, quantity.name), word_colours)
+            several = len(x) > 1 and place == 0
+            axes.set_yticks(range(len(x) * several), labels * several, fontsize="x-small")
+            axes.set_title(quantity.label, fontsize="small", loc="left", pad=2)
+        if bands and (facets or aligned):
+            _shade(column[: len(shown)], x[0], part[bands][0])
+        if facets:
+            column[0].set_title(labels[place])
+
+    key = panels.word_key(word_colours)
+    if len(labels) > 1 and not facets:
+        colours = zip(labels, style.COLOURS, strict=False)
+        key = [Line2D([], [], color=c, marker="o", label=label) for label, c in colours] + key
+    if key:
+        figure.legend(handles=key, loc="outside lower center", ncols=2 * across, frameon=False)
+
+
+def _in_order(table: Columns, x: str) -> Columns:
+    order = np.arange(table[x].shape[1])
+    if not panels.is_words(table[x]):
+        order = np.argsort(table[x][0], kind="stable")
     order = order[:: math.ceil(len(order) / _MOST_POINTS)]
-    table = {name: values[:, order] for name, values in view.table.items()}
-    families = len(view.rows)
-    labels = [settings_text({view.y: value}) for value in table[view.y][:, 0]] if view.y else [""]
-
-    same_x = (table[view.x] == table[view.x][0]).all()
-    shared_bands = bands and same_x and (table[bands] == table[bands][0]).all()
-    if bands and not shared_bands and families <= _MOST_FACETS:
-        figure.set_size_inches(0.6 + 3.7 * families, 1.1 + 2.1 * len(quantities))
-        grid = figure.subplots(len(quantities), families, sharey="row", squeeze=False)
-        for family, column in enumerate(grid.T):
-            part = {name: values[family : family + 1] for name, values in table.items()}
-            for axes, quantity in zip(column, quantities, strict=True):
-                _panel(axes, part, view.x, quantity, [""], bands, table)
-            column[0].set_title(labels[family], pad=16)
-        return
-
-    across = len(quantities) if len(quantities) < 4 else 2 if len(quantities) == 4 else 3
-    down = math.ceil(len(quantities) / across)
-    figure.set_size_inches(max(6.4, 4.3 * across), 0.6 + 3.5 * down)
-    for place, quantity in enumerate(quantities, 1):
-        axes = figure.add_subplot(down, across, place)
-        _panel(axes, table, view.x, quantity, labels, bands if shared_bands else None, table)
-    if families > 1:
-        key = [
-            Line2D([], [], color=c, marker="o", label=name)
-            for name, c in zip(labels, style.COLOURS, strict=False)
-        ]
-        figure.legend(handles=key, loc="outside lower center", ncols=families, frameon=False)
+    return {name: values[:, order] for name, values in table.items()}
 
 
-def _panel(
-    axes: Any,
-    table: Columns,
-    x_name: str,
-    quantity: Quantity,
-    labels: list[str],
-    bands: str | None,
-    everything: Columns,
-) -> None:
-    style.label(axes, "", quantity.label)
-    x = positions(axes, "x", x_name, table[x_name])
-    if quantity.name and is_words(table[quantity.name]):
-        _strip(axes, x, words_of(table, quantity.name), labels)
-        return
-    columns = [name for name in quantity.beside if name in table and np.isfinite(table[name]).any()]
+def _panel(axes: Any, x: Array, table: Columns, quantity: Quantity) -> list[Line2D]:
+    """Returns the samples for its legend."""
+    style.label(axes, axes.get_xlabel(), quantity.label)
+    beside = [name for name in quantity.beside if np.isfinite(table.get(name, np.nan)).any()]
+    size = float(np.clip(26 / math.sqrt(x.shape[1]), 1.5, 5.5))
     key: dict[str, Any] = {}
     for family, colour in zip(range(len(x)), style.COLOURS, strict=False):
         row = {name: values[family] for name, values in table.items()}
-        own = {"color": colour} if len(x) > 1 else {}
         if quantity.name:
-            _measurements(axes, x[family], row, quantity, colour, key)
-        lines, markers = cycle(_LINES), cycle(_MARKERS)
-        for name, shade in zip(columns, style.COLOURS[1 if quantity.name else 0 :], strict=False):
-            look: dict[str, Any] = {"linestyle": next(lines), "linewidth": 1.2, "color": shade}
-            if name in quantity.measured:
-                marker = "x" if quantity.name else next(markers)
-                look |= {"linestyle": "", "marker": marker, "markersize": _dot_size(x[family])}
-            values = (
-                row[name] if quantity.name else np.where(row[name] == 0, np.nan, np.abs(row[name]))
-            )
-            key[quantity.beside[name]] = axes.plot(x[family], values, **look | own)[0]
-    if not quantity.name:
-        axes.set_yscale(
-            "log" if any((np.abs(table[name]) > 0).any() for name in columns) else "linear"
-        )
-    elif wants_log(everything[quantity.name]):
+            key |= _measurements(axes, x[family], row, quantity, colour, size)
+        lines = zip(cycle(_LINES), style.COLOURS[bool(quantity.name) :])
+        dots = zip(cycle(_MARKERS), style.COLOURS)
+        for name in beside:
+            if name not in quantity.measured:
+                line, shade = next(lines)
+                look = {"linestyle": line, "linewidth": 1.2}
+            else:
+                marker, shade = ("x", style.PINK) if quantity.name else next(dots)
+                look = {"linestyle": "", "marker": marker, "markersize": size + (marker == "x")}
+            values = row[name] if quantity.name else np.where(row[name], np.abs(row[name]), np.nan)
+            shade = colour if len(x) > 1 else shade
+            key[quantity.beside[name]] = axes.plot(x[family], values, color=shade, **look)[0]
+    if quantity.name:
+        panels.scale_for(axes, table[quantity.name])
+    elif any((np.abs(table[name]) > 0).any() for name in beside):
         axes.set_yscale("log")
-    if bands:
-        _shade(axes, x[0], table[bands][0])
-    handles = [_sample(line, name, grey=len(x) > 1) for name, line in key.items()]
-    if handles:
-        style.legend(axes, columns=3 if sum(map(len, key)) < 36 else 2, handles=handles)
 
-
-def _sample(line: Any, name: str, grey: bool) -> Line2D:
-    sample = Line2D([], [])
-    sample.update_from(line)
-    sample.set_label(name)
-    if grey:
-        sample.set_color("dimgrey")
-    return sample
-
-
-def _dot_size(x: Array) -> float:
-    return float(np.clip(30 / math.sqrt(len(x)), 1.5, 5.5))
+    samples = [Line2D([], []) for _ in key]
+    for sample, (label, drawn) in zip(samples, key.items(), strict=True):
+        sample.update_from(drawn)
+        sample.set(label=label, color="dimgrey" if len(x) > 1 else drawn.get_color())
+    return samples
 
 
 def _measurements(
-    axes: Any, x: Array, row: Columns, quantity: Quantity, colour: str, key: dict[str, Any]
-) -> None:
-    name = quantity.name
-    doubtful = quantity.of_the_state & (
-        (row["stability"] == "unstable") | (row["outcome"] == "unsettled")
-    )
-    for label, rows, face in (
-        ("simulation", ~doubtful, None),
-        ("unstable or unsettled", doubtful, "white"),
+    axes: Any, x: Array, row: Columns, quantity: Quantity, colour: str, size: float
+) -> dict[str, Any]:
+    values, key = row[quantity.name], {}
+    doubtful = (row["stability"] == "unstable") | (row["outcome"] == "unsettled")
+    doubtful &= quantity.of_the_state
+    for label, rows, look in (
+        ("simulation", ~doubtful, {}),
+        ("unstable or unsettled", doubtful, {"markerfacecolor": "white"}),
     ):
-        if np.isfinite(row[name][rows]).any():
-            look = {"color": colour, "markersize": _dot_size(x), "zorder": 3} | (
-                {"markerfacecolor": face} if face else {}
-            )
-            key[label] = axes.plot(x[rows], row[name][rows], "o", **look)[0]
+        if np.isfinite(values[rows]).any():
+            look |= {"color": colour, "markersize": size, "zorder": 3}
+            key[label] = axes.plot(x[rows], values[rows], "o", **look)[0]
+    return key
 
 
-def _strip(axes: Any, x: Array, words: Array, labels: list[str]) -> None:
-    colours = colour_words(axes, words)
-    codes = colours.pop("codes")
+def _strip(axes: Any, x: Array, words: Array, colours: dict[str, str]) -> None:
+    codes, look = panels.coded(words, colours)
     for family, centres in enumerate(x):
-        order = np.flatnonzero(np.isfinite(centres))
-        order = order[np.argsort(centres[order], kind="stable")]
+        order = np.argsort(centres, kind="stable")[: np.isfinite(centres).sum()]
         if order.size:
-            borders = edges(centres[order], axes.get_xscale() == "log")
-            axes.pcolormesh(
-                borders, [family - 0.4, family + 0.4], codes[None, family, order], **colours
-            )
-    axes.set_yticks(
-        range(len(labels)) if len(labels) > 1 else [], labels if len(labels) > 1 else []
-    )
+            borders = panels.edges(centres[order], axes.get_xscale() == "log")
+            axes.pcolormesh(borders, [family - 0.5, family + 0.5], codes[None, family, order], **look)
 
 
-def _shade(axes: Any, x: Array, words: Array) -> None:
+def _shade(column: Any, x: Array, words: Array) -> None:
     runs = [(word, len(list(group))) for word, group in groupby(words)]
-    if len(runs) > _MOST_BANDS or not (np.diff(x) > 0).all():
+    if not (len(column) and 1 < len(runs) <= _MOST_BANDS and (np.diff(x) > 0).all()):
         return
-    limits, borders = axes.get_xlim(), edges(x, axes.get_xscale() == "log")
+    limits, start = column[0].get_xlim(), 0
+    borders = panels.edges(x, column[0].get_xscale() == "log")
     borders[0], borders[-1] = limits
-    start, names = 0, sorted(set(words))
     for word, length in runs:
-        low, high = borders[start], borders[start + length]
-        shade = _SHADES[(ord(word[0]) - ord("A")) % 3] if len(names) > 1 else "white"
-        axes.axvspan(low, high, color=shade, zorder=0, linewidth=0)
-        axes.annotate(
-            word,
-            (low, 1),
-            (4, -3),
-            xycoords=axes.get_xaxis_transform(),
-            textcoords="offset points",
-            va="top",
-            color="dimgrey",
-        )
+        for axes in column:
+            shade = _SHADES[(ord(word[0]) - ord("A")) % len(_SHADES)]
+            axes.axvspan(*borders[[start, start + length]], color=shade, zorder=0, linewidth=0)
+        corner = {"xycoords": column[0].get_xaxis_transform(), "textcoords": "offset points"}
+        column[0].annotate(word, (borders[start], 1), (4, -3), va="top", color="dimgrey", **corner)
         start += length
-    axes.set_xlim(limits)
+    column[0].set_xlim(limits)

@@ -69,7 +69,7 @@ def draw(
     ]
     settings = {name: v for name, v in settings.items() if name not in idle} | view.fixed
     findings = ", ".join(words_of(view.table, name)[0, 0].replace("_", " ") for name in uniform)
-    title = f"{model.title}: {settings_text(settings)}" + f" ({findings})" * bool(findings)
+    title = f"{model.title}: {settings_text(settings)}" + f" — {findings}" * bool(findings)
     figure.suptitle(textwrap.fill(title, int(10 * figure.get_figwidth())), fontsize="large")
     return figure
 

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from neurosc import style
 from neurosc.arrays import Array
 from neurosc.models.interface import Quantity
-from neurosc.results.panels import colour_words, edges, is_words, positions, wants_log, words_of
+from neurosc.results import panels
 from neurosc.results.view import View
 
 _MOST_CELLS = 1000  # along one direction; a panel has fewer pixels than that
@@ -20,7 +20,7 @@ _MOST_CELLS = 1000  # along one direction; a panel has fewer pixels than that
 def draw_maps(figure: Figure, view: View, quantities: list[Quantity], bands: str | None) -> None:
     assert view.x and view.y
     quantities = [quantity for quantity in quantities if quantity.name]
-    across = len(quantities) if len(quantities) < 4 else 2 if len(quantities) == 4 else 3
+    across = panels.across(len(quantities))
     down = math.ceil(len(quantities) / across)
     figure.set_size_inches(max(6.4, 4.6 * across), 0.5 + 3.9 * down)
     table = view.table
@@ -29,38 +29,40 @@ def draw_maps(figure: Figure, view: View, quantities: list[Quantity], bands: str
         table = {name: values[thin] for name, values in table.items()}
     for place, quantity in enumerate(quantities, 1):
         axes = figure.add_subplot(down, across, place)
-        if is_words(table[quantity.name]):
-            look = colour_words(axes, words_of(table, quantity.name))
-            values = look.pop("codes")
+        if panels.is_words(table[quantity.name]):
+            words = panels.words_of(table, quantity.name)
+            colours = panels.word_colours([words])
+            values, look = panels.coded(words, colours)
+            style.legend(axes, panels.word_key(colours))
         else:
             values = table[quantity.name]
             look = _colour_scale(values)
         if view.form == "scatter":
             x, y = (
-                positions(axes, "x", view.x, table[view.x]),
-                positions(axes, "y", view.y, table[view.y]),
+                panels.positions(axes, "x", view.x, table[view.x]),
+                panels.positions(axes, "y", view.y, table[view.y]),
             )
             size = np.clip(8000 / values.size, 1, 40)
             drawn = axes.scatter(x, y, s=size, c=values, linewidths=0, rasterized=True, **look)
         else:
             x, y = (
-                positions(axes, "x", view.x, table[view.x][0]),
-                positions(axes, "y", view.y, table[view.y][:, 0]),
+                panels.positions(axes, "x", view.x, table[view.x][0]),
+                panels.positions(axes, "y", view.y, table[view.y][:, 0]),
             )
             cells = np.ix_(np.argsort(y), np.argsort(x))
             x, y = np.sort(x), np.sort(y)
-            borders = edges(x, axes.get_xscale() == "log"), edges(y, axes.get_yscale() == "log")
+            borders = panels.edges(x, axes.get_xscale() == "log"), panels.edges(y, axes.get_yscale() == "log")
             drawn = axes.pcolormesh(*borders, values[cells], rasterized=True, **look)
             if bands and min(len(x), len(y)) > 1:
                 _outline(axes, x, y, table[bands][cells])
-        if not is_words(table[quantity.name]):
+        if not panels.is_words(table[quantity.name]):
             finite = values[np.isfinite(values)]
             ticks = MaxNLocator(integer=True) if finite.size and (finite % 1 == 0).all() else None
             figure.colorbar(drawn, label=quantity.label, ticks=ticks, pad=0.02)
 
 
 def _colour_scale(values: Array) -> dict[str, Any]:
-    if wants_log(values):
+    if panels.wants_log(values):
         return {"cmap": "viridis", "norm": LogNorm()}
     if (values < 0).any() and (values > 0).any():
         return {"cmap": "RdBu", "norm": CenteredNorm()}

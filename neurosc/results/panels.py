@@ -1,5 +1,6 @@
 """What the panels of curves and of maps have in common: scales, and colours for words."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,20 @@ from neurosc.arrays import Array, Columns, states
 
 _SYMBOLS = {"alpha": "α", "beta": "β", "eta": "η", "tau": "τ", "theta0": "θ₀"}
 _WORD_COLOURS = {
-    **dict.fromkeys(("wave", "cycle", "agrees", "stable"), style.BLUE),
-    **dict.fromkeys(("fixed_point",), style.GREEN),
-    **dict.fromkeys(("mixed",), style.PINK),
-    **dict.fromkeys(
-        ("outside_validity", "wave (unstable)", "cycle (unstable)", "unstable"), style.ORANGE
-    ),
-    **dict.fromkeys(("diverged", "disagrees"), style.RED),
-    **dict.fromkeys(("unsettled", "no_prediction", "unmeasured", "", "none"), "#DDDDDD"),
+    word: colour
+    for colour, words in {
+        style.BLUE: ("wave", "cycle", "stable"),
+        style.GREEN: ("fixed_point",),
+        style.PINK: ("mixed",),
+        style.ORANGE: ("wave (unstable)", "cycle (unstable)", "unstable"),
+        style.RED: ("diverged",),
+        style.GREY: ("unsettled",),
+        style.SKY: ("agrees",),
+        style.YELLOW: ("outside_validity",),
+        "black": ("disagrees",),
+        "#E5E5E5": ("no_prediction", "unmeasured", "none", ""),
+    }.items()
+    for word in words
 }
 
 
@@ -74,21 +81,32 @@ def edges(centres: Array, logarithmic: bool) -> Array:
     )
 
 
-def colour_words(axes: Any, words: Array) -> dict[str, Any]:
-    """Adds a key for these words, and returns their codes and the options that colour those."""
-    names = sorted(set(words.ravel()))
-    spare = [
-        colour
-        for colour in (*style.COLOURS[::-1], "black", style.GREY)
-        if colour not in map(_WORD_COLOURS.get, names)
-    ]
-    colours = [_WORD_COLOURS.get(name) or (spare.pop(0) if spare else "white") for name in names]
-    key = [
-        Patch(color=colour, label=name.replace("_", " ") or "none")
-        for name, colour in zip(names, colours, strict=True)
-    ]
-    style.legend(axes, columns=2 if sum(map(len, names)) > 28 else 3, handles=key)
-    codes = np.fromiter(
-        map({name: i for i, name in enumerate(names)}.get, words.ravel()), int
-    ).reshape(words.shape)
-    return {"codes": codes, "cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(names) - 0.5}
+def across(count: int) -> int:
+    """Columns in a grid of this many panels."""
+    return 2 if count == 4 else int(np.clip(count, 1, 3))
+
+
+def scale_for(axes: Any, values: Array) -> None:
+    if wants_log(values):
+        axes.set_yscale("log")
+    elif 0 < (top := np.fmax.reduce(values, axis=None)) < -np.fmin.reduce(values, axis=None) / 4:
+        axes.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(top)), linscale=2)
+
+
+def word_colours(columns: list[Array]) -> dict[str, str]:
+    words = [word for column in columns for word in sorted(set(column.ravel()))]
+    taken = [_WORD_COLOURS.get(word) for word in words]
+    spare = (c for c in cycle((*style.COLOURS[::-1], "black", "white")) if c not in taken)
+    return {word: _WORD_COLOURS.get(word) or next(spare) for word in words}
+
+
+def word_key(colours: dict[str, str]) -> list[Any]:
+    return [Patch(color=c, label=word.replace("_", " ") or "none") for word, c in colours.items()]
+
+
+def coded(words: Array, colours: dict[str, str]) -> tuple[Array, dict[str, Any]]:
+    """Numbers for the words, and the options that give those numbers their colours."""
+    code = {word: number for number, word in enumerate(colours)}
+    numbers = np.fromiter(map(code.get, words.ravel()), int).reshape(words.shape)
+    palette = ListedColormap(list(colours.values()))
+    return numbers, {"cmap": palette, "vmin": -0.5, "vmax": len(colours) - 0.5}

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from neurosc.models.traces import SingleRun
 
 
+def _all_beyond_hopf(summary: Columns) -> bool:
+    return bool((summary["region"] == "C").all() and np.isfinite(summary["period"]).any())
+
+
 class Bcm(Model):
     name, title = "bcm", "BCM"
     settings = SETTINGS
@@ -32,8 +36,6 @@ class Bcm(Model):
     variables = (Column("m", "Weight"), Column("theta", "Threshold"))
     columns = COLUMNS
     theory_columns = THEORY_COLUMNS
-    headline = ("outcome", "region", "omega", "g", "period", "alpha", "c_max", "c_min", "slow_rate")
-    theory_headline = ("region", "verdict", "omega", "omega_linear", "g", "g_linear", "outcome")
     quantities = QUANTITIES
     bands = "region"
 
@@ -108,12 +110,17 @@ class Bcm(Model):
 
         return compare(self, points, summary, rtol, monitor)
 
+    def headline(self, summary: Columns) -> tuple[str, ...]:
+        if _all_beyond_hopf(summary):
+            return ("outcome", "period", "period_hopf", "c_min", "c_max", "floquet", "verdict")
+        rates = ("omega", "omega_linear", "g", "g_linear")
+        return ("outcome", "region", *rates, "verdict", "slow_rate", "period", "alpha")
+
     def panels(self, summary: Columns) -> list[Quantity]:
-        region = summary["region"]
-        if (region == "C").all() and np.isfinite(summary["period"]).any():
+        if _all_beyond_hopf(summary):
             names = ["period", "c_max", "c_min"]
         else:
-            names = ["omega", "g", *["slow_rate"] * bool((region == "A").any()), ""]
+            names = ["omega", "g", *["slow_rate"] * bool((summary["region"] == "A").any()), ""]
             names += ["period"] * ("verdict" not in summary)
         return [quantity for quantity in QUANTITIES if quantity.name in names]
 

@@ -83,7 +83,7 @@ def _phase_plane(axes: Any, run: SingleRun, c: Array, theta: Array) -> None:
     axes.plot(line, line, "--", line, line**2, "--", color=style.GREY, linewidth=0.8, zorder=1)
     axes.lines[-1].set_label("nullclines")
     style.label(axes, "response c", "threshold θ")
-    style.legend(axes, columns=3)
+    style.legend(axes)
 
 
 def _on_log_scale(axes: Any, run: SingleRun) -> None:
@@ -106,9 +106,9 @@ def _gap(axes: Any, run: SingleRun) -> None:
         (0.2, "g", "g", style.ORANGE),
     ):
         gaps = np.array([run[f"{rate}_gap_{part}"] for part in GAP_PARTS])
-        bars = axes.barh(places + offset, np.abs(gaps), 0.38, color=colour, label=name)
-        axes.bar_label(bars, [f"{gap:+.1e}" for gap in gaps], fontsize="x-small", padding=2)
-    axes.set(xscale="log", xlim=(1e-14, 1e3), xticks=10.0 ** np.arange(-12, 1, 4))
+        bars = axes.barh(places + offset, np.maximum(np.abs(gaps), 1e-15), 0.38, color=colour, label=name)
+        axes.bar_label(bars, [f"{gap:+.1e}" if gap else "0" for gap in gaps], fontsize="x-small", padding=2)
+    axes.set(xscale="log", xlim=(1e-15, 1e3), xticks=10.0 ** np.arange(-12, 1, 4))
     axes.set_yticks(places, [_GAP_NAMES[part] for part in GAP_PARTS], fontsize="small")
     axes.invert_yaxis()
     style.label(axes, "part of |fit − formula| / |λ|", "")

@@ -33,11 +33,6 @@ class Ring(Model):
     element = "unit"
     columns = COLUMNS
     theory_columns = THEORY_COLUMNS
-    headline = ("outcome", "wavenumber", "period", "amplitude", "peak", "floquet", "direction")
-    theory_headline = (
-        *("outcome", "period", "period_averaging", "verdict", "period_averaging_error"),
-        *("amplitude", "amplitude_averaging"),
-    )
     quantities = QUANTITIES
 
     def violations(self, points: Points) -> Iterator[Violation]:
@@ -100,6 +95,12 @@ class Ring(Model):
         from neurosc.models.ring.comparison import compare
 
         return compare(self, points, summary, rtol, monitor)
+
+    def headline(self, summary: Columns) -> tuple[str, ...]:
+        if "verdict" in summary:
+            compared = ("period", "period_averaging", "amplitude", "amplitude_averaging")
+            return ("outcome", *compared, "verdict", "wavenumber")
+        return ("outcome", "wavenumber", "period", "amplitude", "peak", "floquet", "direction")
 
     def panels(self, summary: Columns) -> list[Quantity]:
         mode, winner = summary["wavenumber"], summary.get("wavenumber_averaging", np.nan)

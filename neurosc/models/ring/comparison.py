@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neurosc.arrays import Array, Columns, first_true
+from neurosc.arrays import Array, Columns, first_true, joined
 from neurosc.models.interface import Model
 from neurosc.models.points import Points
 from neurosc.models.ring import theory
@@ -63,14 +63,15 @@ def _verdict(points: Points, summary: Columns, columns: Columns, rtol: float) ->
     resting = outcome == "fixed_point"
     at_zero = resting & (summary["amplitude"] == 0)
     pinned = resting & ~at_zero & np.isfinite(columns["period_averaging"])
+    blend = resting & ~at_zero & ~pinned & (summary["purity"] < 1 - rtol)
     strained = np.fmax(columns["validity_period"], columns["validity_amplitude"]) > rtol
-    single = (outcome == "wave") | (resting & ~at_zero)
+    single = (outcome == "wave") | (resting & ~at_zero & ~blend)
     misses = {
         name: missed_by(name, np.where(single, columns[f"{name}_error"], 0), rtol)
         for name in ("period_averaging", "amplitude_averaging")
     }
     not_one_stable_mode = first_true(
-        (outcome == "mixed", "no single mode won"),
+        ((outcome == "mixed") | blend, "no single mode won"),
         (single & (summary["stability"] == "unstable"), "the mode reached is unstable"),
     )
     claims = [
@@ -87,7 +88,11 @@ def _verdict(points: Points, summary: Columns, columns: Columns, rtol: float) ->
         (mu == 0, "the paper says nothing about the onset itself"),
         ((mu > 0) & at_zero, "a start at exactly u = 0 excites no mode"),
     )
-    return judge(claims, nothing)
+    verdict = judge(claims, nothing)
+    winner = columns["wavenumber_averaging"]
+    upset = single & np.isfinite(winner) & (winner != summary["wavenumber"])
+    note = first_true((upset, [f"eq. 25 favours mode {K:.0f} from this start" for K in winner]))
+    return verdict | {"reason": joined(verdict["reason"], note)}
 
 
 def _distance_from_linear_solution(

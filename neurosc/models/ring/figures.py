@@ -62,7 +62,7 @@ def _whole_run(axes: Any, run: SingleRun, whole: Columns) -> None:
         return
     # Long enough to see eq. 14 leave the simulation, and short enough to see single periods.
     shortest = run.model.shortest_period(run.point)[0]
-    opening = _finite(run.opening(min(float(run["t_final"]), 60 * shortest)))
+    opening = _finite(run.opening(min(float(run["t_final"]), 30 * shortest)))
     t, u = opening["t"], opening["u"]
     every = max(1, len(t) // 500)
     axes.plot(
@@ -105,7 +105,7 @@ def _pattern(axes: Any, u: Any, title: str) -> None:
         x, y, s=np.clip(150 / len(units), 4, 15) ** 2, c=np.where(positive, "black", "white"),
         edgecolors="black", linewidths=0.8 * (len(units) <= _MOST_BEADS),
     )  # fmt: skip
-    axes.text(0, 0.76, "0", ha="center", va="center", fontsize="small", color="dimgrey")
+    axes.text(0, 0.68, "0", ha="center", va="center", fontsize="small", color="dimgrey")
     axes.text(0, 0, r"black: $x_i \geq 0$", ha="center", va="center", fontsize="small")
     axes.set(xlim=(-1.2, 1.2), ylim=(-1.2, 1.2), aspect="equal")
     axes.set_title(title, fontsize="medium")
@@ -145,6 +145,12 @@ def _space_time(axes: Any, trace: Columns) -> None:
 def _modes(axes: Any, run: SingleRun, whole: Columns) -> None:
     t, u = whole["t"], whole["u"]
     amplitudes = theory.mode_amplitudes(u)
+    if np.isfinite(run["period"]):
+        # As a harmonic of a wave, a static mode passes through 0, which would fill a log scale.
+        window = np.ones(int(np.clip(run["period"] / (t[1] - t[0]), 8, len(t))))
+        for K in {0, u.shape[1] // 2 * (1 - u.shape[1] % 2)}:
+            counts = np.convolve(np.ones(len(t)), window, "same")
+            amplitudes[:, K] = np.sqrt(np.convolve(amplitudes[:, K] ** 2, window, "same") / counts)
     shown = np.sort(np.argsort(-amplitudes.max(axis=0), kind="stable")[:_MODES_SHOWN])
     top = amplitudes.max()
     shown = shown[amplitudes[:, shown].max(axis=0) > 1e-6 * top]
@@ -167,4 +173,4 @@ def _modes(axes: Any, run: SingleRun, whole: Columns) -> None:
     if shown.size:
         lowest = min(1e-4 * top, 0.03 * amplitudes[0].max())
         axes.set(yscale="log", ylim=(lowest, 2 * top))
-        style.legend(axes, columns=3)
+        style.legend(axes)

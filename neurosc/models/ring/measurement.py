@@ -11,7 +11,7 @@ from neurosc.models.points import Points
 from neurosc.models.ring import stability, theory
 from neurosc.models.ring.waveform import Waveform, dominant_mode, observe
 from neurosc.numerics.runs import Runs
-from neurosc.numerics.settling import SAFETY, History, accuracy_goal, run_in_stages
+from neurosc.numerics.settling import SAFETY, History, accuracy_goal, run_in_stages, still_changing
 
 _LAGS = 6  # a rippled waveform can cross zero this often in a period
 _RETURNS = 3  # compared at each lag, since one could be small by chance
@@ -127,22 +127,24 @@ class _Judge:
         )
         power = np.abs(np.fft.fft(state / _largest(state)[:, None])) ** 2
         harmonics = np.arange(N) % np.gcd(K, N)[:, None] == 0
-        kinds = [~away, K == 0, 2 * K == N, theory.S(points, K) == 0]
-        names = [
-            "at rest, u = 0",
-            "uniform state",
-            "alternating state",
-            "this mode has no frequency",
-        ]
+        purity = (power * harmonics).sum(axis=1) / power.sum(axis=1)
+        one_mode = purity > 1 - self.goal[rows]
+        reason = first_true(
+            (~away, "at rest, u = 0"),
+            (one_mode & (K == 0), "uniform state"),
+            (one_mode & (2 * K == N), "alternating state"),
+            (one_mode & (theory.S(points, K) == 0), "this mode has no frequency"),
+            (True, "pinned pattern"),
+        )
         write_rows(
             self.summary,
             rows,
             outcome="fixed_point",
-            reason=np.select(kinds, names, "pinned pattern"),
+            reason=reason,
             wavenumber=np.where(away, K, np.nan),
             amplitude=theory.mode_amplitudes(state)[np.arange(len(rows)), K] / points["beta"],
             peak=state.max(axis=1) / points["beta"] + 0.0,
-            purity=(power * harmonics).sum(axis=1) / power.sum(axis=1),
+            purity=purity,
             uncertainty=uncertainty,
         )
         if self.multipliers:
@@ -246,15 +248,14 @@ class _Judge:
         )
 
     def _why_unsettled(self, rows: Array) -> Array:
-        mu, automatic = self.mu[rows], np.isnan(self.points["t_end"][rows])
+        mu = self.mu[rows]
         return first_true(
             (self.linear & (mu > 0), "the linear network grows without bound"),
             (
                 (mu == 0) & (not self.linear),
                 "exactly at onset, where activity fades only algebraically",
             ),
-            (automatic, "still changing at t_max; raise t_max"),
-            (True, "still changing at t_end; raise it, or use t_end: auto"),
+            (True, still_changing(self.points["t_end"][rows])),
         )
 
 

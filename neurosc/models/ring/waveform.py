@@ -62,8 +62,8 @@ def observe(runs: Runs, rows: Array, period: Array, K: Array) -> Waveform:
     forward = lost[0] <= lost[1]
     return Waveform(
         direction=np.where(2 * K % N == 0, np.nan, np.where(forward, 1, -1)),
-        amplitude=2 * np.hypot(profile[:, 1], profile[:, 2]) / period,
-        peak=np.maximum(profile[:, 0], snapshots.max(axis=(1, 2))),
+        amplitude=2 * np.hypot(profile[:, 2], profile[:, 3]) / period,
+        peak=np.maximum(profile[:, 1], snapshots.max(axis=(1, 2))),
         purity=1 - lost.min(axis=0) / power,
         deviation=np.where(forward, *deviation),
         squareness=np.sqrt(power),

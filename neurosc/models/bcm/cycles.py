@@ -1,0 +1,85 @@
+"""A BCM cycle's period, extremes and multiplier, from the turning points of c."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from neurosc.arrays import Array
+from neurosc.numerics.runs import Runs
+
+TURNING_POINTS = 6  # three maxima, and so two periods to compare
+
+_NUDGE = 1e-5
+_TURNS_AVERAGED, _MOST_ITERATIONS = 2048, 3e8
+_SHORTEST_TURN, _REGULAR = 6, 0.2  # iterations, and spread of the turns: else it is no simple cycle
+
+
+@dataclass(frozen=True)
+class Cycle:
+    period: Array
+    c_min: Array
+    c_max: Array
+    change: Array  # relative, from the estimate before
+    top: Array  # the state at c_max
+
+
+def latest_turn(runs: Runs, rows: Array) -> Cycle:
+    times, states = runs.crossings(rows)
+    each, c = np.arange(len(rows))[:, None], states[..., 0]
+    maxima = (c[:, :1] < c[:, 1:2]) + np.array([0, 2, 4])
+    periods = -np.diff(times[each, maxima])
+    highs, lows = c[each, maxima[:, :2]], c[each, maxima[:, :2] + 1]
+    # The swing is here because a small spiral changes its extremes very little in a turn.
+    changes = [np.abs(x[:, 1] / x[:, 0] - 1) for x in (periods, highs, lows, highs - lows)]
+    top = states[each, maxima][:, 0]
+    return Cycle(periods[:, 0], lows[:, 0], highs[:, 0], np.max(changes, axis=0), top)
+
+
+def averaged(runs: Runs, row: int, period: float) -> tuple[float, float, float, float]:
+    """Period, c_min, c_max and their error, for an iterated rule too coarse to interpolate.
+
+    Over many turns the iterates fill the invariant curve, and a smooth window on the turns' lengths
+    converges quickly to their mean. Two stretches in a row show the error.
+    """
+    state, estimates, rows = runs.state[[row]], [], np.array([row])
+    length = np.ceil(min(_TURNS_AVERAGED * period, _MOST_ITERATIONS))
+    for _ in range(2):
+        probe = runs.probe(rows, state, length)
+        probe.keep_crossings(2 * _TURNS_AVERAGED)
+        extremes = probe.keep_profile()[0, :2]
+        probe.advance()
+        times, states = (record[0] for record in probe.crossings(rows * 0))
+        maxima = times[int(states[0, 0] < states[1, 0]) :: 2]
+        maxima = maxima[np.isfinite(maxima)]
+        turns, state = -np.diff(maxima), probe.state
+        if len(turns) < 4 or turns.min() < max(_SHORTEST_TURN, (1 - _REGULAR) * turns.max()):
+            return np.nan, np.nan, np.nan, np.nan
+        window = np.hanning(len(turns)) ** 2
+        estimates.append([(turns * window).sum() / window.sum(), *extremes])
+    first, second = np.array(estimates)
+    # The highest iterate falls short of the curve by less the more closely the turns' phases fill
+    # one iteration. A turn locked to a few phases leaves a wide gap.
+    phases = np.sort(maxima % 1)
+    gap = np.diff(phases, append=phases[0] + 1).max()
+    k, b = runs.table.parameters[row]
+    shortfall = k * b * second[2] ** 2 * gap**2 / 8
+    return (*second, max(np.abs(first / second - 1).max(), shortfall))
+
+
+def flow_multiplier(runs: Runs, rows: Array, top: Array, period: Array) -> Array:
+    """Liouville's formula. The divergence is α(2c − θ) − 1, and c − θ averages to 0 over a cycle."""
+    probe = runs.probe(rows, top, period)
+    profile = probe.keep_profile()
+    probe.advance()
+    return np.exp(runs.table.parameters[rows, 0] * profile[:, 2] - period)
+
+
+def map_multiplier(runs: Runs, rows: Array, top: Array, period: Array) -> Array:
+    """c is stationary at its maximum, so a nudge there is a nudge of that maximum."""
+    starts = np.concatenate([top * (1 + _NUDGE), top * (1 - _NUDGE)])
+    probe = runs.probe(np.tile(rows, 2), starts, np.tile(np.ceil(1.2 * period), 2))
+    probe.keep_crossings(2)
+    probe.advance()
+    maxima = np.fmax.reduce(probe.crossings(np.arange(len(probe)))[1][..., 0], axis=1)
+    above, below = maxima.reshape(2, -1)
+    return np.abs(above - below) / (2 * _NUDGE * top[:, 0])
