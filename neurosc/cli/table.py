@@ -105,6 +105,8 @@ def _print_reasons(console: Console, table: Columns, swept: tuple[str, ...]) -> 
     for kind, count in counts.most_common(_MOST_REASONS):
         first = [int(np.argmax(table["reason"] == examples[kind]))]
         place = ", ".join(f"{name} = {_cells(name, table[name][first])[0]}" for name in swept)
-        console.print(f"- {place}: {examples[kind]}" + f" ({count - 1:,} more like it)" * (count > 1))
+        console.print(
+            f"- {place}: {examples[kind]}" + f" ({count - 1:,} more like it)" * (count > 1)
+        )
     if len(counts) > _MOST_REASONS:
         console.print(f"- The column reason has {len(counts) - _MOST_REASONS} other kinds of note.")

@@ -14,7 +14,9 @@ def padded(values: Array, length: int) -> Array:
     return np.concatenate([values[:length], np.zeros(max(0, length - len(values)), values.dtype)])
 
 
-def follow(correct: Callable[[float, Array], Array | None], start: Array) -> Iterator[tuple[float, Array]]:
+def follow(
+    correct: Callable[[float, Array], Array | None], start: Array
+) -> Iterator[tuple[float, Array]]:
     """Each s reached and its solution. Stops short of 1 where the branch cannot be followed.
 
     `correct(s, guess)` gives the solution near the guess, of any length, or None.

@@ -130,7 +130,9 @@ def _strip(axes: Any, x: Array, words: Array, colours: dict[str, str]) -> None:
         order = np.argsort(centres, kind="stable")[: np.isfinite(centres).sum()]
         if order.size:
             borders = panels.edges(centres[order], axes.get_xscale() == "log")
-            axes.pcolormesh(borders, [family - 0.5, family + 0.5], codes[None, family, order], **look)
+            axes.pcolormesh(
+                borders, [family - 0.5, family + 0.5], codes[None, family, order], **look
+            )
 
 
 def _shade(column: Any, x: Array, words: Array) -> None:

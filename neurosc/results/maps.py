@@ -51,7 +51,10 @@ def draw_maps(figure: Figure, view: View, quantities: list[Quantity], bands: str
             )
             cells = np.ix_(np.argsort(y), np.argsort(x))
             x, y = np.sort(x), np.sort(y)
-            borders = panels.edges(x, axes.get_xscale() == "log"), panels.edges(y, axes.get_yscale() == "log")
+            borders = (
+                panels.edges(x, axes.get_xscale() == "log"),
+                panels.edges(y, axes.get_yscale() == "log"),
+            )
             drawn = axes.pcolormesh(*borders, values[cells], rasterized=True, **look)
             if bands and min(len(x), len(y)) > 1:
                 _outline(axes, x, y, table[bands][cells])

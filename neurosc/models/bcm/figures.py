@@ -106,8 +106,12 @@ def _gap(axes: Any, run: SingleRun) -> None:
         (0.2, "g", "g", style.ORANGE),
     ):
         gaps = np.array([run[f"{rate}_gap_{part}"] for part in GAP_PARTS])
-        bars = axes.barh(places + offset, np.maximum(np.abs(gaps), 1e-15), 0.38, color=colour, label=name)
-        axes.bar_label(bars, [f"{gap:+.1e}" if gap else "0" for gap in gaps], fontsize="x-small", padding=2)
+        bars = axes.barh(
+            places + offset, np.maximum(np.abs(gaps), 1e-15), 0.38, color=colour, label=name
+        )
+        axes.bar_label(
+            bars, [f"{gap:+.1e}" if gap else "0" for gap in gaps], fontsize="x-small", padding=2
+        )
     axes.set(xscale="log", xlim=(1e-15, 1e3), xticks=10.0 ** np.arange(-12, 1, 4))
     axes.set_yticks(places, [_GAP_NAMES[part] for part in GAP_PARTS], fontsize="small")
     axes.invert_yaxis()

@@ -49,7 +49,12 @@ class _Judge:
 
     def check(self, rows: Array, may_stop: Array) -> tuple[Array, Array]:
         (c, theta), t, end = self.runs.state[rows].T, self.runs.t[rows], self.runs.table.end[rows]
-        rest, goal, silent, unit = self.rest[rows], self.goal[rows], self.silent[rows], self.unit[rows]
+        rest, goal, silent, unit = (
+            self.rest[rows],
+            self.goal[rows],
+            self.silent[rows],
+            self.unit[rows],
+        )
         points = self.points.take(rows)
 
         distance = SAFETY * np.where(silent, theta, np.maximum(np.abs(c - 1), np.abs(theta - 1)))
@@ -69,7 +74,9 @@ class _Judge:
         waking = np.full(len(rows), "", object)
         waking[finished & asleep] = [_waking(x) for x in log_waking[finished & asleep]]
         columns = {
-            "outcome": first_true((resting, "fixed_point"), (cycling, "cycle"), (True, "unsettled")),
+            "outcome": first_true(
+                (resting, "fixed_point"), (cycling, "cycle"), (True, "unsettled")
+            ),
             "period": np.where(oscillating, period * unit, np.nan),
             "c_min": np.where(oscillating, c_min, np.nan),
             "c_max": np.where(oscillating, c_max, np.nan),
@@ -105,7 +112,9 @@ class _Judge:
             coarse &= (remaining > self.goal[rows]) & (self.rest[rows] == "unstable")
             coarse &= growth * self.runs.t[rows] > _TRANSIENT
             for i in np.flatnonzero(coarse):
-                period[i], c_min[i], c_max[i], error = cycles.averaged(self.runs, rows[i], period[i])
+                period[i], c_min[i], c_max[i], error = cycles.averaged(
+                    self.runs, rows[i], period[i]
+                )
                 remaining[i] = SAFETY * error
         return period, c_min, c_max, remaining, coarse
 

@@ -126,14 +126,19 @@ class Balance:
         delay = 1 + 1j * m * self.omega(z)
         gain = self.beta * (self.alpha + 2j * _sums(self.N, self.L, self.K, count)) / delay
         drive = gain * _odd_harmonics(x, count) / amplitude
-        residual, by_omega = (V - drive).view(float), (drive * 1j * m * frequency / delay).view(float)
+        residual, by_omega = (
+            (V - drive).view(float),
+            (drive * 1j * m * frequency / delay).view(float),
+        )
 
         # A change in V_n changes X_m through the slope's harmonics m − n and m + n.
         dense = min(count, _DENSE)
         G, low = np.fft.fft(slope) / len(slope), m[:dense]
         direct, mirrored = G[low[:, None] - low], G[low[:, None] + low]
         by_real, by_imaginary = direct + mirrored, 1j * (direct - mirrored)
-        images = np.stack([by_real.T, by_imaginary.T], axis=1).reshape(2 * dense, dense) * gain[:dense]
+        images = (
+            np.stack([by_real.T, by_imaginary.T], axis=1).reshape(2 * dense, dense) * gain[:dense]
+        )
         jacobian = np.eye(2 * dense) - np.ascontiguousarray(images).view(float).T
         jacobian[:, 1] = by_omega[: 2 * dense]
         factors = lu_factor(jacobian, check_finite=False)
@@ -144,7 +149,9 @@ class Balance:
 
         def precondition(y: Array) -> Array:
             rest = y[2 * dense :].view(complex) / (1 - gain[dense:] * G[0])
-            return np.concatenate([lu_solve(factors, y[: 2 * dense], check_finite=False), rest.view(float)])
+            return np.concatenate(
+                [lu_solve(factors, y[: 2 * dense], check_finite=False), rest.view(float)]
+            )
 
         def product(y: Array) -> Array:
             change = precondition(np.ascontiguousarray(y))

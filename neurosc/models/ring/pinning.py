@@ -27,14 +27,18 @@ def cell_size(balance: Balance) -> int:
 def _weights(balance: Balance) -> Array:
     n = cell_size(balance)
     ring = Points(1, {"N": balance.N, "L": balance.L, "alpha": balance.alpha})
-    return balance.beta * circulant(np.fft.ifft(theory.W(ring, np.arange(n) * (balance.N // n))).real)
+    return balance.beta * circulant(
+        np.fft.ifft(theory.W(ring, np.arange(n) * (balance.N // n))).real
+    )
 
 
 def _slowest_state(balance: Balance, z: Array) -> tuple[Array, Array]:
     """And the direction of motion there."""
     n, V = cell_size(balance), balance.harmonics(z)
     wave = balance.K * n // balance.N
-    phases = (np.arange(_SAMPLES_IN_A_SHIFT)[:, None] - _SAMPLES_IN_A_SHIFT * wave * np.arange(n)) % (n * _SAMPLES_IN_A_SHIFT)
+    phases = (
+        np.arange(_SAMPLES_IN_A_SHIFT)[:, None] - _SAMPLES_IN_A_SHIFT * wave * np.arange(n)
+    ) % (n * _SAMPLES_IN_A_SHIFT)
     states = sampled(V, n * _SAMPLES_IN_A_SHIFT)[phases]
     motion = activation(balance.activation, states)[0] @ _weights(balance).T - states
     slowest = np.linalg.norm(motion, axis=1).argmin()
@@ -62,7 +66,9 @@ def halt(path: Callable[[float], Balance], s: float, z: Array) -> tuple[float, A
         if not (np.abs(v - slowest).max() < 10 * _ON_THE_PATH and abs(at - s) < 10):
             return None
         if np.abs(residual).max() < 1e-10:
-            moved = np.abs(activation(path(at).activation, v)[0] - activation(path(at).activation, slowest)[0])
+            moved = np.abs(
+                activation(path(at).activation, v)[0] - activation(path(at).activation, slowest)[0]
+            )
             return (at, v) if at > s and moved.max() < _ON_THE_PATH / 2 else None
     return None
 
