@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from neurosc.api import compare_theory, load, simulate, sweep
+from neurosc.api import compare_theory, load, orbits, simulate, sweep
 from neurosc.errors import ConfigError, NeuroscError, UsageError
 
 __version__ = "0.1.0"
@@ -13,6 +13,7 @@ __all__ = [
     "UsageError",
     "compare_theory",
     "load",
+    "orbits",
     "simulate",
     "sweep",
 ]

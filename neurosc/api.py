@@ -45,6 +45,11 @@ def compare_theory(
     return _plan_and_run("compare-theory", config, options, rtol=rtol)
 
 
+def orbits(config: Config = "config.yaml", **options: Unpack[Options]) -> Result:
+    """Periodic orbits solved directly, with multipliers, and the bifurcations between points."""
+    return _plan_and_run("orbits", config, options)
+
+
 def load(path: str | os.PathLike[str]) -> Result:
     """A stored result. Its traces are read only when they are asked for."""
     from neurosc.results.result import read_result

@@ -22,14 +22,27 @@ def joined(*sentences: Array) -> Array:
     return np.array(["; ".join(filter(None, row)) for row in zip(*sentences, strict=True)], object)
 
 
+def rows_of(columns: Columns, rows: Any) -> Columns:
+    return {name: values[rows] for name, values in columns.items()}
+
+
 def write_rows(columns: Columns, rows: Array, **values: Any) -> None:
     for name, value in values.items():
         columns[name][rows] = value
 
 
+def state_column(summary: Columns) -> str:
+    """The column in whose place `states` is shown."""
+    return "stability" if "found" in summary else "outcome"
+
+
 def states(summary: Columns) -> Array:
-    """Each outcome, marked where its state is not known to be stable."""
+    """Each outcome, marked where it is not known to be stable; or each orbit, or why it is not."""
+    stability = summary["stability"]
+    if "found" in summary:
+        absent = np.frompyfunc(lambda reason: reason.partition(":")[0], 1, 1)(summary["reason"])
+        return np.where(summary["found"], np.where(stability == "", "found", stability), absent)
     words = summary["outcome"].copy()
-    doubtful = (summary["stability"] == "unstable") | (summary["stability"] == "marginal")
-    words[doubtful] += " (" + summary["stability"][doubtful] + ")"
+    doubtful = (stability == "unstable") | (stability == "marginal")
+    words[doubtful] += " (" + stability[doubtful] + ")"
     return words

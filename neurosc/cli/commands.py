@@ -124,6 +124,18 @@ def compare_theory(check: bool, **arguments: Any) -> None:
 
 
 @main.command()
+@_computing
+def orbits(**arguments: Any) -> None:
+    """Solve for periodic orbits, stable or not, and locate where they change.
+
+    \b
+    Example:
+      neurosc orbits config.yaml --set "alpha={start: 2, stop: 5, step: 0.1}"
+    """
+    _compute("orbits", **arguments)
+
+
+@main.command()
 @click.argument("result", type=_PATH, metavar="RESULT.h5")
 @_format
 @click.option("--config", is_flag=True, help="Print the YAML that gives this result again.")

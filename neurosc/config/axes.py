@@ -28,6 +28,15 @@ class Axis:
     def __len__(self) -> int:
         return len(next(iter(self.members.values())))
 
+    def is_called(self, name: str) -> bool:
+        return name.lower() in map(str.lower, (self.name, *self.members))
+
+    def repeated_value(self) -> str | None:
+        if self.name not in self.members:  # a zip's own index tells its rows apart
+            return None
+        distinct, counts = np.unique(self.members[self.name], return_counts=True)
+        return str(distinct[counts > 1][0]).replace("nan", AUTO) if counts.max() > 1 else None
+
 
 def keys_of(mapping: Mapping[Any, Any], allowed: tuple[str, ...]) -> dict[str, Any]:
     """The mapping under lower-case keys, all of them allowed and none given twice."""
@@ -41,9 +50,9 @@ def keys_of(mapping: Mapping[Any, Any], allowed: tuple[str, ...]) -> dict[str, A
     return lowered
 
 
-def setting_axis(setting: Setting, spec: Any, *, repeats: bool = False) -> Axis:
-    if setting.section == "output":
-        raise Refusal("cannot be swept. Only settings of params, initial and run can.")
+def setting_axis(setting: Setting, spec: Any) -> Axis:
+    if setting.section == "output" or setting.form not in ("value", "flag"):
+        raise Refusal("cannot be swept. Only numbers and words of params, initial and run can.")
     spec = plain(spec)
     if isinstance(spec, Mapping):
         values, spec = _range(setting, spec)
@@ -54,10 +63,6 @@ def setting_axis(setting: Setting, spec: Any, *, repeats: bool = False) -> Axis:
         if any(isinstance(item, list) for item in spec):
             raise Refusal("lists cannot be swept. Give single numbers or words.")
         values = np.array([np.nan if item == AUTO else item for item in spec])
-    distinct, counts = np.unique(values, return_counts=True)
-    if not repeats and counts.max() > 1:
-        again = str(distinct[counts > 1][0]).replace("nan", AUTO)
-        raise Refusal(f"the value {again} comes more than once. Give each value once.")
     return Axis(setting.name, {setting.name: values}, spec)
 
 
@@ -122,7 +127,7 @@ def _logarithmic(start: float, stop: float, count: int) -> Array:
 
 
 def zip_axis(name: str, members: list[tuple[Setting, Any]]) -> Axis:
-    axes = [_member(setting, setting_axis, spec, repeats=True) for setting, spec in members]
+    axes = [_member(setting, setting_axis, spec) for setting, spec in members]
     if len({len(axis) for axis in axes}) > 1:
         lengths = listed(f"{axis.name} has {len(axis)}" for axis in axes)
         raise Refusal(f"a zip needs the same number of values for each setting: {lengths}.")
@@ -161,8 +166,8 @@ def _bounds(setting: Setting, spec: Any) -> list[float]:
     raise Refusal(f"{shown(spec)} is not allowed. sobol takes a number's [lowest, highest].")
 
 
-def _member(setting: Setting, parse: Any, spec: Any, **options: Any) -> Any:
+def _member(setting: Setting, parse: Any, spec: Any) -> Any:
     try:
-        return parse(setting, spec, **options)
+        return parse(setting, spec)
     except Refusal as refusal:
         raise Refusal(f"{setting.name}: {refusal}") from None

@@ -15,14 +15,11 @@ from neurosc.models.declarations import Setting
 from neurosc.models.interface import Model
 
 _MOST_PROBLEMS = 30
-_RESERVED = ("point", "sample", "t", "final", "traces", "basins", "bifurcations", "found", "kind")
-
-
-def _sweeps(setting: Setting, value: Any) -> bool:
-    """Whether an override's value is an axis. A list is one, unless the setting takes that list."""
-    if isinstance(value, list) and setting.list_of:
-        return any(shown(item).lower() in setting.words for item in value)
-    return isinstance(value, list | Mapping)
+_RESERVED = (
+    *("final", "traces", "basins", "bifurcations", "waveform", "multipliers"),  # groups
+    *("point", "sample", "phase", "state", "bifurcation", "multiplier"),  # dimensions
+    *("t", "kind", "count", "real", "imag"),  # arrays in the groups
+)
 
 
 class Draft:
@@ -58,6 +55,10 @@ class Draft:
         if len(self._problems) == _MOST_PROBLEMS:
             raise ConfigError("\n".join([*self._problems, "There may be more."]))
 
+    @property
+    def has_problems(self) -> bool:
+        return bool(self._problems)
+
     def raise_problems(self) -> None:
         if self._problems:
             raise ConfigError("\n".join(self._problems))
@@ -74,7 +75,7 @@ class Draft:
                 self.values.pop(rival, None)
                 self._unsweep(rival)
             self.origin[name] = where
-            if _sweeps(setting, value):
+            if self._sweeps(setting, value):
                 if name not in self.axes:  # an axis that is replaced keeps its place
                     self._unsweep(name)
                 self.values.pop(name, None)
@@ -82,6 +83,15 @@ class Draft:
             else:
                 self._unsweep(name)
                 self.values[name] = convert(setting, value)
+
+    def _sweeps(self, setting: Setting, value: Any) -> bool:
+        """Whether an override's value is an axis: a list or range that the setting cannot take."""
+        if setting.form in ("map", "matrix"):
+            return False
+        takes_lists = setting.list_of and setting.list_with in (None, *self.values)
+        if isinstance(value, list) and takes_lists:
+            return any(shown(item).lower() in setting.words for item in value)
+        return isinstance(value, list | Mapping)
 
     def _unsweep(self, name: str) -> None:
         if axis := self.swept().get(name):
@@ -157,8 +167,9 @@ class Draft:
         if where:
             self.origin |= {setting.name: where for setting, _ in members}
         model = self.model
-        declared = (*model.settings, *model.columns_of("compare-theory"), *model.variables)
-        if name.lower() in (*_RESERVED, model.element, *(item.name.lower() for item in declared)):
+        columns = (*model.columns_of("compare-theory"), *model.orbit_columns, *model.variables)
+        taken = (*_RESERVED, model.element, *self._settings, *(c.name.lower() for c in columns))
+        if name.lower() in taken or name.startswith(("share", "predicted_share", "at_")):
             raise Refusal("this name is taken by a setting, column or dimension. Choose another.")
         if not (name.isprintable() and 0 < len(name.encode()) <= 100) or "/" in name or name == ".":
             raise Refusal("an axis name is 1 to 100 printable characters, without a slash.")

@@ -1,6 +1,7 @@
 """A validated experiment: a model, its fixed settings and its sweep axes."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -38,6 +39,36 @@ class Experiment:
             for name, values in axis.members.items():
                 swept[name] = np.broadcast_to(values.reshape(along), self.shape).ravel()
         return Points(len(self), self.fixed, swept)
+
+    @property
+    def carried_axis(self) -> Axis | None:
+        """The axis along which each run starts where the last one ended."""
+        name = self.fixed["carry"]
+        return next((axis for axis in self.axes if name and axis.is_called(name)), None)
+
+    @property
+    def continued_axis(self) -> Axis | None:
+        """The longest axis along which the model's parameters change continuously."""
+        smooth = {s.name for s in self.model.settings if s.continuous} - self.model.scales
+        paths = [a for a in self.axes if "sobol" not in a.spec and a.members.keys() & smooth]
+        paths = [a for a in paths if a.members.keys() <= smooth | self.model.scales]
+        return max(paths, key=len, default=None)
+
+    def lines(self, axis: Axis) -> Array:
+        """Indices of the points, with one row for each line along this axis."""
+        grid = np.arange(len(self)).reshape(self.shape)
+        return np.moveaxis(grid, self.axes.index(axis), -1).reshape(-1, len(axis))
+
+    def points_as_run(self, final: Mapping[str, Array]) -> Points:
+        """The points with the starts that were carried to them, given all the final states."""
+        if (axis := self.carried_axis) is None:
+            return self.points
+        lines, carried = self.lines(axis), {}
+        for name, values in final.items():
+            ends = values.reshape(len(self), *values.shape[len(self.axes) :])
+            carried[name] = np.full_like(ends, np.nan)
+            carried[name][lines[:, 1:]] = ends[lines[:, :-1]]
+        return self.points.starting_from(carried)
 
     def to_yaml(self) -> str:
         """A config for the same numbers. It leaves out where they were stored."""

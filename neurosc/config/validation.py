@@ -13,10 +13,10 @@ from neurosc.config.axes import MAX_POINTS
 from neurosc.config.document import read, read_file
 from neurosc.config.draft import Draft
 from neurosc.config.experiment import Experiment
-from neurosc.config.values import expected, listed
+from neurosc.config.values import expected, listed, shown, suggestion
 from neurosc.models.declarations import AUTO, REQUIRED
 from neurosc.models.interface import Model, Violation
-from neurosc.models.points import Points
+from neurosc.models.points import LIST, Points
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
 Override = tuple[str, Any, str]  # name, value, and where it came from
@@ -36,14 +36,17 @@ def load_experiment(config: Config, overrides: Iterable[Override], command: str)
     for override in overrides:
         draft.override(*override)
     _check_presence(draft)
+    _check_axes(draft)
     draft.raise_problems()
     if command == "simulate":
         _pin_axes(draft)
+    if command in ("simulate", "orbits"):
+        draft.values.pop("carry", None)
     draft.values.setdefault("traces", command == "simulate")
     experiment = _experiment(draft)
     _check_points(draft, experiment)
     draft.raise_problems()
-    _mention_idle_settings(draft, experiment)
+    _mention_idle_settings(draft, experiment, command)
     return experiment
 
 
@@ -60,7 +63,7 @@ def _experiment(draft: Draft) -> Experiment:
         for setting in draft.model.settings
         if setting.name not in swept
     }
-    return Experiment(draft.model, fixed, tuple(draft.axes.values()))
+    return Experiment(draft.model.variant(fixed), fixed, tuple(draft.axes.values()))
 
 
 def _check_presence(draft: Draft) -> None:
@@ -78,6 +81,27 @@ def _check_presence(draft: Draft) -> None:
         draft.note(draft.origin[given[1]], given[1], f"{given[0]} is given too. Keep one of them.")
     if names and not draft.origin.keys() & names:
         draft.note(draft.source, " or ".join(names), "missing. Add one of them under params.")
+
+
+def _check_axes(draft: Draft) -> None:
+    carry = draft.values.get("carry")
+    for axis in draft.axes.values():
+        if carry and axis.is_called(carry):
+            for name in axis.members.keys() & {*draft.model.resizing}:
+                draft.note(
+                    draft.origin["carry"], "carry", f"a state cannot be carried along {name}."
+                )
+        elif again := axis.repeated_value():
+            remedy = f"Give each value once, or for hysteresis add `carry: {axis.name}` under run."
+            problem = f"the value {again} comes more than once. {remedy}"
+            draft.note(draft.origin[axis.name], axis.name, problem)
+    if (
+        carry
+        and not draft.has_problems
+        and not any(a.is_called(carry) for a in draft.axes.values())
+    ):
+        hint = suggestion(carry, draft.axes) if draft.axes else "Add a sweep, or remove carry."
+        draft.note(draft.origin["carry"], "carry", f"{shown(carry)} is not a swept axis. {hint}")
 
 
 def _pin_axes(draft: Draft) -> None:
@@ -117,7 +141,7 @@ def _check_points(draft: Draft, experiment: Experiment) -> None:
 
 def _at(points: Points, name: str, row: int) -> str:
     value = points[name][row].item()
-    if value == "list":
+    if value == LIST:
         return f"a list of {len(points.common(name))}"
     return AUTO if value != value else str(value).lower().removesuffix(".0")
 
@@ -125,6 +149,11 @@ def _at(points: Points, name: str, row: int) -> str:
 def _time_violations(model: Model, points: Points) -> Iterator[Violation]:
     unending = ~points["measure"] & np.isnan(points["t_end"])
     yield Violation(("t_end", "measure"), unending, "Without measuring, t_end must be a number.")
+    yield Violation(
+        ("lyapunov",),
+        points["lyapunov"] & model.noisy(points),
+        "The exponent is measured only in runs without noise.",
+    )
     discrete, unit = model.discrete(points), model.time_unit(points)
     for name in ("t_end", "t_max"):
         time = points[name]
@@ -134,13 +163,19 @@ def _time_violations(model: Model, points: Points) -> Iterator[Violation]:
         yield Violation((name, "tau"), too_long, limits)
 
 
-def _mention_idle_settings(draft: Draft, experiment: Experiment) -> None:
+def _mention_idle_settings(draft: Draft, experiment: Experiment, command: str) -> None:
     points, model = experiment.points, experiment.model
     effects = model.effects(points) | {
         "t_max": (np.isnan(points["t_end"]), "t_end: auto"),
         "multipliers": (points["measure"], "measure: true"),
         "samples": (points["traces"], "traces: true"),
     }
+    if command == "orbits":
+        unused = (s.name for s in model.settings if s.section in ("initial", "run"))
+        effects = dict.fromkeys(
+            (name for name in unused if name not in model.orbit_settings and name in points.swept),
+            (np.zeros(1, bool), "a command that simulates"),
+        )
     defaults = {setting.name: setting.default for setting in model.settings}
     for name, (matters, needs) in effects.items():
         changed = name in points.swept or points.fixed[name] != defaults[name]

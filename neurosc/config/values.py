@@ -19,6 +19,14 @@ _MISTAKES = (
     (r"[-+\d.e]+([, ]+[-+\d.e]+)+", "Write one number, or under sweep a list such as [1, 2]."),
     (r"[-+\d.e ]+([/*^]+[-+\d.e ]+)+", "Write the result as a decimal, as in 0.333333 or 1e-3."),
 )
+_FORMS = {
+    "flag": "true or false",
+    "text": "a name",
+    "map": "whole numbers with their values, as in {1: -1, -1: 1}",
+    "matrix": "lists of numbers, all of one length, as in [[1, 0], [0.5, 0.9]]",
+}
+_OFFSET = Range(-1e6, 1e6, whole=True)
+MAX_MATRIX_NUMBERS = 100_000
 _SHORT = reprlib.Repr()
 _SHORT.maxlevel, _SHORT.maxlist, _SHORT.maxstring = 2, 4, 40
 
@@ -58,7 +66,7 @@ def plain(value: Any) -> Any:
 
 def expected(setting: Setting) -> str:
     if setting.form != "value":
-        return {"flag": "true or false", "text": "a file name"}[setting.form]
+        return _FORMS[setting.form]
     forms = [*setting.words, *([str(setting.numbers)] if setting.numbers else [])]
     forms += ["a list of numbers"] if setting.list_of else []
     return forms[0] if len(forms) == 1 else f"{listed(forms[:-1])} or {forms[-1]}"
@@ -78,13 +86,37 @@ def number(value: Any, allowed: Range, wanted: str | None = None) -> float:
     return int(parsed) if allowed.whole else parsed
 
 
+def _map(setting: Setting, value: Any) -> dict[int, float]:
+    if not (isinstance(value, Mapping) and value and setting.list_of):
+        raise Refusal(f"{shown(value)} is not allowed. Write {expected(setting)}.")
+    wanted = expected(setting)
+    pairs = {int(number(k, _OFFSET, wanted)): number(v, setting.list_of) for k, v in value.items()}
+    if len(pairs) < len(value) or getattr(value, "repeated", False):
+        raise Refusal("a key is given twice. Keep one.")
+    return dict(sorted(pairs.items()))
+
+
+def _matrix(setting: Setting, value: Any) -> list[list[float]]:
+    rows = [plain(row) for row in value] if isinstance(value, list) else []
+    lengths = {len(row) if isinstance(row, list) else 0 for row in rows}
+    if len(lengths) != 1 or 0 in lengths or not setting.list_of:
+        raise Refusal(f"{shown(value)} is not allowed. Write {expected(setting)}.")
+    if len(rows) * len(rows[0]) > MAX_MATRIX_NUMBERS:
+        raise Refusal(f"holds more than the limit of {MAX_MATRIX_NUMBERS:,} numbers.")
+    return [[number(item, setting.list_of) for item in row] for row in rows]
+
+
 def convert(setting: Setting, value: Any) -> Any:
     value = plain(value)
     word = str(value).strip().lower() if isinstance(value, str | bool) else None
     if setting.form == "flag" and word in _FLAGS:
         return _FLAGS[word]
+    if setting.optional and (value is None or word == "none"):
+        return None
     if setting.form == "text" and (isinstance(value, str) or hasattr(value, "__fspath__")):
         return str(value)
+    if setting.form in ("map", "matrix"):
+        return _map(setting, value) if setting.form == "map" else _matrix(setting, value)
     if word in setting.words:
         return word
     if setting.list_of and isinstance(value, list) and value:

@@ -37,7 +37,17 @@ class Setting:
     numbers: Range | None = None
     words: tuple[str, ...] = ()
     list_of: Range | None = None
-    form: Literal["value", "flag", "text"] = "value"
+    form: Literal["value", "flag", "text", "map", "matrix"] = "value"
+    list_with: str | None = None  # the setting without which it takes no list
+
+    @property
+    def optional(self) -> bool:
+        """Whether `none` leaves it out."""
+        return self.default is None and not self.numbers and self.form != "flag"
+
+    @property
+    def continuous(self) -> bool:
+        return self.section == "params" and self.numbers is not None and not self.numbers.whole
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,7 @@ class Column:
     name: str
     description: str
     kind: Literal["number", "word", "flag"] = "number"
+    needs: str | None = None  # the setting without which the column is left out
 
     def blank(self, count: int) -> Array:
         if self.kind == "word":
@@ -60,9 +71,12 @@ SHARED_SETTINGS = (
     Setting("t_end", "run", "When to stop; auto: once settled", AUTO, _TIME, (AUTO,)),
     Setting("t_max", "run", "When t_end: auto gives up", AUTO, _TIME, (AUTO,)),
     Setting("tolerance", "run", "Relative error in one step", AUTO, Range(1e-14, 1e-2), (AUTO,)),
+    Setting("dt", "run", "Time between the kicks of a noisy run", AUTO, _TIME, (AUTO,)),
     Setting("seed", "run", "Seed of the random numbers", 0, Range(0, 1e15, whole=True)),
     Setting("measure", "run", "false: only integrate, to a numeric t_end", True, form="flag"),
     Setting("multipliers", "run", "false: skip floquet and stability", True, form="flag"),
+    Setting("lyapunov", "run", "Also measure the largest Lyapunov exponent", False, form="flag"),
+    Setting("carry", "run", "Axis along which each run starts from the last", None, form="text"),
     Setting("path", "output", "Where the result goes", None, form="text"),
     Setting("traces", "output", "Keep the time series (default: simulate only)", None, form="flag"),
     Setting("samples", "output", "Samples in a trace", AUTO, Range(2, 1e8, whole=True), (AUTO,)),
@@ -75,14 +89,21 @@ STABILITY = Column("stability", "Stability of the state reached", "word")
 FLOQUET = Column("floquet", "Modulus of the largest nontrivial Floquet multiplier")
 VERDICT = Column("verdict", "Whether the source's theory holds here", "word")
 
+UNCERTAINTY = Column("uncertainty", "Estimated relative error of the measurements")
+FOUND = Column("found", "Whether the orbit was solved", "flag")
 SHARED_COLUMNS = (
     STABILITY,
     FLOQUET,
-    Column("uncertainty", "Estimated relative error of the measurements"),
+    Column("lyapunov_exponent", "Largest Lyapunov exponent", needs="lyapunov"),
+    Column("lyapunov_uncertainty", "Its estimated absolute error", needs="lyapunov"),
+    UNCERTAINTY,
     Column("t_final", "Time at which the run stopped"),
     REASON,
 )
 
 
-def prediction(name: str, description: str, error: str = "Measured/predicted − 1") -> list[Column]:
-    return [Column(name, description), Column(f"{name}_error", f"{error}, for {name}")]
+def prediction(
+    name: str, description: str, error: str = "Measured/predicted − 1", needs: str | None = None
+) -> list[Column]:
+    columns = ((name, description), (f"{name}_error", f"{error}, for {name}"))
+    return [Column(*column, needs=needs) for column in columns]

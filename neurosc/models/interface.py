@@ -5,13 +5,14 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from neurosc.arrays import Array, Columns
+from neurosc.arrays import Array, Columns, states
 from neurosc.errors import UsageError
 from neurosc.models.declarations import VERDICT, Column, Setting
+from neurosc.models.orbits import Orbits
 from neurosc.models.points import Points
 from neurosc.numerics.runs import Monitor, Runs
 
@@ -52,17 +53,28 @@ class Model(ABC):
     settings: tuple[Setting, ...]
     structure: tuple[str, ...] = ()
     alternatives: tuple[str, ...] = ()  # settings of which exactly one is given
+    resizing: tuple[str, ...] = ()  # settings that change the size of the state
+    scales: frozenset[str] = frozenset()  # parameters that move no bifurcation
     variables: tuple[Column, ...]
     element = "element"  # the dimension along which a variable has many values
     columns: tuple[Column, ...]
     theory_columns: tuple[Column, ...] = ()
+    orbit_columns: tuple[Column, ...] = ()
+    orbit_settings: tuple[str, ...] = ("multipliers",)  # those of initial and run that orbits use
     quantities: tuple[Quantity, ...]
     bands: str | None = None  # a column of words by which to shade figures
 
-    def columns_of(self, command: str) -> tuple[Column, ...]:
-        if command == "compare-theory":
-            return (*self.columns, VERDICT, *self.theory_columns)
-        return self.columns
+    def variant(self, settings: dict[str, Any]) -> Model:
+        """The model to use with these fixed settings, if they change its equations' very form."""
+        return self
+
+    def columns_of(self, command: str, points: Points | None = None) -> tuple[Column, ...]:
+        """All of them, or those that these points need."""
+        columns = {
+            "compare-theory": (*self.columns, VERDICT, *self.theory_columns),
+            "orbits": self.orbit_columns,
+        }.get(command, self.columns)
+        return tuple(c for c in columns if not (points and c.needs) or points.given(c.needs))
 
     def headline(self, summary: Columns) -> tuple[str, ...]:
         """The columns for a narrow table of these rows, those that matter most first."""
@@ -83,6 +95,10 @@ class Model(ABC):
     def size(self, points: Points) -> Array:
         """Numbers in the state."""
 
+    def elements(self, points: Points) -> Array:
+        """The length of the dimension `element`."""
+        return self.size(points)
+
     @abstractmethod
     def time_unit(self, points: Points) -> Array:
         """The user's time in one unit of the runs' time."""
@@ -95,9 +111,21 @@ class Model(ABC):
         """Where time is a count of iterations."""
         return np.zeros(len(points), bool)
 
+    def noisy(self, points: Points) -> Array:
+        """Where random numbers drive the run itself."""
+        return np.zeros(len(points), bool)
+
+    def neutral_directions(self, points: Points) -> Array:
+        """Orthonormal rows: changes of the state that the equations do not feel."""
+        return np.empty((0, int(self.size(points)[0])))
+
+    def undisturbed(self, points: Points, span: Array) -> Points:
+        """The same points, to go on from exactly their carried start for this long."""
+        return points.with_swept(t_end=span)
+
     @abstractmethod
-    def start(self, points: Points, monitor: Monitor, state: Columns | None = None) -> Runs:
-        """Runs that end at t_end or t_max, from the points' own start or from these variables."""
+    def start(self, points: Points, monitor: Monitor) -> Runs:
+        """Runs that end at t_end or t_max, from the carried variables or the points' own start."""
 
     @abstractmethod
     def unpack(self, points: Points, state: Array) -> Columns:
@@ -110,6 +138,22 @@ class Model(ABC):
     def compare(self, points: Points, summary: Columns, rtol: float, monitor: Monitor) -> Columns:
         """`theory_columns`, the verdict, and under "reason" what missed."""
         raise UsageError(f"The model {self.name} has no theory to compare with.")
+
+    def orbits(self, points: Points, monitor: Monitor) -> Orbits:
+        """The periodic orbit at each point, stable or not."""
+        raise UsageError(f"The model {self.name} has no solver for orbits.")
+
+    def locate(self, points: Points, ahead: Columns, monitor: Monitor) -> Columns:
+        """For each kind of bifurcation, the share of the way to the settings ahead, or NaN."""
+        return {}
+
+    def state_names(self, summary: Columns) -> Array:
+        """Words that tell the states reached apart, for counting basins."""
+        return states(summary)
+
+    def prediction_won(self, summary: Columns) -> Array:
+        """1 where the theory named the state reached, 0 where it named another, else NaN."""
+        return np.full(len(summary["outcome"]), np.nan)
 
     def panels(self, summary: Columns) -> list[Quantity]:
         """Those of `quantities` that say something about these rows."""

@@ -1,12 +1,14 @@
 """The settings of many runs at once."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from neurosc.arrays import Array, Columns
+from neurosc.arrays import Array, Columns, rows_of
 from neurosc.models.declarations import AUTO
+
+LIST = "list"  # stands for the value of a setting that is a list or a map
 
 
 @dataclass(frozen=True)
@@ -14,17 +16,18 @@ class Points:
     count: int
     fixed: dict[str, Any]
     swept: Columns = field(default_factory=dict)
+    carried: Columns = field(default_factory=dict)  # variables to start from, where not NaN
 
     def __len__(self) -> int:
         return self.count
 
     def __getitem__(self, name: str) -> Array:
-        """The setting at each point: NaN where it is `auto` or not given, "list" for a list."""
+        """The setting at each point: NaN where it is `auto` or not given."""
         if name in self.swept:
             return self.swept[name]
         value = self.fixed[name]
-        if isinstance(value, list):
-            value = "list"
+        if isinstance(value, list | dict):
+            value = LIST
         return np.broadcast_to(np.nan if value is None or value == AUTO else value, self.count)
 
     def common(self, name: str) -> Any:
@@ -32,17 +35,30 @@ class Points:
         return self.swept[name][0].item() if name in self.swept else self.fixed[name]
 
     def given(self, name: str) -> bool:
-        return name in self.swept or self.fixed[name] is not None
+        """Whether the setting is swept, or is anything but absent, false or 0."""
+        return name in self.swept or bool(self.fixed.get(name))
 
     def or_else(self, name: str, automatic: Array | float) -> Array:
         return np.where(np.isnan(self[name]), automatic, self[name])
 
+    def carried_or(self, variable: str, own: Array) -> Array:
+        carried = self.carried.get(variable, own)
+        return np.where(np.isnan(carried), own, carried)
+
     def take(self, rows: Array) -> "Points":
-        return Points(len(rows), self.fixed, {name: v[rows] for name, v in self.swept.items()})
+        return Points(len(rows), self.fixed, rows_of(self.swept, rows), rows_of(self.carried, rows))
 
     def with_fixed(self, **settings: Any) -> "Points":
         swept = {name: values for name, values in self.swept.items() if name not in settings}
-        return Points(self.count, self.fixed | settings, swept)
+        return replace(self, fixed=self.fixed | settings, swept=swept)
 
     def with_swept(self, **settings: Array) -> "Points":
-        return Points(self.count, self.fixed, self.swept | settings)
+        return replace(self, swept=self.swept | settings)
+
+    def starting_from(self, variables: Columns) -> "Points":
+        return replace(self, carried=variables)
+
+    def towards(self, ahead: Columns, share: Array | float) -> "Points":
+        """This share of the way to other values of some settings."""
+        moved = {name: (1 - share) * self[name] + share * end for name, end in ahead.items()}
+        return self.with_swept(**moved)

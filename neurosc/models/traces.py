@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -42,10 +43,9 @@ def run_traces(
     span: Array,
     samples: int,
     monitor: Monitor,
-    state: Columns | None = None,
 ) -> Columns:
     """No step is cut short at `span`, so the steps are those of the run that was measured."""
-    runs = model.start(points, monitor, state)
+    runs = model.start(points, monitor)
     read = keep_traces(model, points, runs, span, samples)
     runs.advance(until=runs.table.sample_times[:, -1])
     return read()
@@ -62,7 +62,7 @@ class SingleRun:
     final: Columns
     stored: Columns | None
 
-    def __getitem__(self, column: str) -> Array:
+    def __getitem__(self, column: str) -> Any:
         return self.summary[column][0]
 
     @property
@@ -70,16 +70,17 @@ class SingleRun:
         return "verdict" in self.summary
 
     def whole(self) -> Columns:
-        return self.stored or self.opening(float(self["t_final"]))
+        return self.stored or self.opening(self["t_final"])
 
     def opening(self, span: float) -> Columns:
-        return self._trace(self.point, span, None)
+        return self._trace(self.point, span)
 
     def following(self, span: float) -> Columns:
         """From the final state on, with time counted from there."""
-        return self._trace(self.point.with_fixed(t_end=span), span, self.final)
+        onwards = self.model.undisturbed(self.point.starting_from(self.final), np.array([span]))
+        return self._trace(onwards, span)
 
-    def _trace(self, point: Points, span: float, state: Columns | None) -> Columns:
+    def _trace(self, point: Points, span: float) -> Columns:
         samples = samples_to_show(self.model, point, span)
-        traces = run_traces(self.model, point, np.array([span]), samples, unmonitored, state)
+        traces = run_traces(self.model, point, np.array([span]), samples, unmonitored)
         return {name: values[0] for name, values in traces.items()}

@@ -15,7 +15,7 @@ class Claim:
 
 def with_errors(predictions: Columns, summary: Columns, scale: Array | None = None) -> Columns:
     """Each `<quantity>_<theory>` and its error: relative to itself, or else to `scale`."""
-    columns = {}
+    columns: Columns = {}
     for name, predicted in predictions.items():
         gap = summary[name.rpartition("_")[0]] - predicted
         error = np.where(gap == 0, 0, gap / (predicted if scale is None else scale))
@@ -31,6 +31,7 @@ def missed_by(name: str, error: Array, rtol: float) -> Array:
 
 def judge(claims: list[Claim], nothing_to_judge: Array) -> Columns:
     """`nothing_to_judge` says why, in the rows that get no verdict."""
+    claims = claims or [Claim(nothing_to_judge, False)]
     missed = np.array([claim.miss != "" for claim in claims])
     unforeseen = np.array([(c.miss != "") & ~np.asarray(c.foreseen) for c in claims])
     silent = nothing_to_judge != ""

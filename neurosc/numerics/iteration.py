@@ -20,7 +20,7 @@ from neurosc.numerics.taylor import UNDERFLOW
 
 WIDTH = 16  # each iteration waits for the last, and it takes this many runs to fill the wait
 
-_STENCIL = 10  # iterates under the polynomial
+STENCIL = 10  # iterates under the polynomial
 _FIRST_OMITTED = 0.02  # bounds abs(x·(x − 1)…(x − 9))/10! for x from 0 to 2
 _ITERATIONS_PER_CALL = 10_000_000
 _COST_OF_A_STOP = 100  # in iterations
@@ -73,7 +73,7 @@ def _build(rule: Callable[..., Any]) -> Callable[..., None]:
                     x2, y2 = rule(x1, y1, a, b)
                     turned = (rising ^ bits(x2 > x1)) & busy
                     if turned:
-                        for n in range(_STENCIL):
+                        for n in range(STENCIL):
                             store(stencil, (n + 1) * 2 * WIDTH + _X, x)
                             store(stencil, (n + 1) * 2 * WIDTH + _Y, y)
                             x, y = rule(x, y, a, b)
@@ -130,10 +130,10 @@ def _attend(table: Table, row: int, lanes: Array, place: int) -> int:
 @inlined
 def _record_turn(table: Table, row: int, done: int, stencil: Array, place: int) -> None:
     """The stencil holds room for one polynomial, then the lanes' x and y at each iteration."""
-    polynomial = stencil[:_STENCIL]
+    polynomial = stencil[:STENCIL]
     turn, entry = 0.0, 0
     for i in range(2):
-        for n in range(_STENCIL):
+        for n in range(STENCIL):
             polynomial[n] = stencil[((n + 1) * 2 + i) * WIDTH + place]
         if i == 0 and table.profile.shape[1]:
             table.profile[row, 1] = min(table.profile[row, 1], polynomial[1])
@@ -152,13 +152,13 @@ class Iteration:
         self._kernel = cache.kernel(name, rule, lambda: _build(rule))
 
     def __call__(self, table: Table, queue: Array) -> None:
-        stencil = aligned_zeros((_STENCIL + 1) * 2 * WIDTH)
+        stencil = aligned_zeros((STENCIL + 1) * 2 * WIDTH)
         self._kernel(table, queue, aligned_zeros(4 * WIDTH), np.zeros(WIDTH, np.int64), stencil)
 
 
 def interpolation_error(runs: Runs, rows: Array, state: Array) -> Array:
     """About how far off a crossing near this state is: the first term that the polynomial omits."""
-    probes = runs.probe(rows, state, _STENCIL)
-    iterates = probes.keep_samples(np.tile(np.arange(_STENCIL + 1), (len(rows), 1)))
+    probes = runs.probe(rows, state, STENCIL)
+    iterates = probes.keep_samples(np.tile(np.arange(STENCIL + 1), (len(rows), 1)))
     probes.advance()
-    return _FIRST_OMITTED * np.abs(np.diff(iterates, _STENCIL, axis=1)).max(axis=(1, 2))
+    return _FIRST_OMITTED * np.abs(np.diff(iterates, STENCIL, axis=1)).max(axis=(1, 2))

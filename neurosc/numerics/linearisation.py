@@ -33,7 +33,7 @@ def velocity(runs: Runs, rows: Array, state: Array, interval: Array) -> Array:
     return (4 * one - 3 * two + 4 / 3 * three - four / 4) / interval[:, None]
 
 
-def stability(growth: Array, error: Array) -> Array:
+def stability(growth: Array, error: Array | float) -> Array:
     """The word for a rate of growth that is known to within `error`."""
     cases = [growth > error, growth < -error, np.abs(growth) <= error]
     return np.select(cases, ["unstable", "stable", "marginal"], "").astype(object)

@@ -31,6 +31,7 @@ class Table(NamedTuple):
     crossing_times: Array  # circular, holding the latest crossings
     crossing_states: Array
     crossings_seen: Array
+    noise: Array  # σ, dt, seed, and the number of kicks so far
     profile: Array  # of the first variable: ω, minimum, maximum, ∫x·cos(ωt)dt, ∫x·sin(ωt)dt
 
 
@@ -66,6 +67,7 @@ class Runs:
             crossing_times=np.empty((count, 0)),
             crossing_states=np.empty((count, 0, size)),
             crossings_seen=np.zeros(count, np.int64),
+            noise=np.empty((count, 0)),
             profile=np.empty((count, 0)),
         )
 
@@ -87,10 +89,14 @@ class Runs:
     def probe(
         self, rows: Array, state: Array, duration: Array | float, tolerance: float | None = None
     ) -> "Runs":
-        """Separate runs with these rows' parameters, from other states."""
+        """Separate runs with these rows' parameters, from other states and without noise."""
         accuracy = self.table.tolerance[rows] if tolerance is None else tolerance
         parameters = self.table.parameters[rows]
         return Runs(self._stepper, parameters, state, duration, accuracy, self._monitor)
+
+    def add_noise(self, sigma: Array | float, dt: Array | float, seed: Array) -> None:
+        noise = np.column_stack(np.broadcast_arrays(sigma, dt, seed, 0.0))
+        self.table = self.table._replace(noise=np.ascontiguousarray(noise, float))
 
     def keep_samples(self, times: Array) -> Array:
         """The array that will hold the state at these ascending times; NaN where not reached."""
@@ -98,6 +104,7 @@ class Runs:
         self.table = self.table._replace(
             sample_times=np.array(times, float, order="C"), samples=samples
         )
+        self.table.samples_taken[:] = 0
         return samples
 
     def keep_crossings(self, count: int) -> None:

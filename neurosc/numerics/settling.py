@@ -56,7 +56,8 @@ class History:
 
     def decay_rate(self, rows: Array) -> Array:
         times, values = self._times[rows], self._values[rows]
-        return np.log(values[:, 1] / values[:, 0]) / (times[:, 0] - times[:, 1])
+        rates = np.log(values[:, 1:3] / values[:, :1]) / (times[:, :1] - times[:, 1:3])
+        return np.fmin(*rates.T)  # a short last stage alone could show any rate
 
     def persistent(self, rows: Array) -> Array:
         """Whether the residual has kept its size from the run's second quarter to its last half."""

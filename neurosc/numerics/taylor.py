@@ -7,6 +7,9 @@ crossings never shorten a step, and no step is rejected.
 Variable i of the point in lane l is element i·points + l of `state`, and a row is one vector of
 such elements. In `series`, each row has ORDER + 1 terms of `slots` vectors. Slot 0 of term 0 is the
 value, and that of term k is k times its k-th Taylor coefficient. The other slots are the system's.
+
+Additive noise comes as a kick in the middle of each interval dt, between exact stretches of the
+flow. That is Strang splitting, of weak order 2.
 """
 
 import math
@@ -21,6 +24,7 @@ from neurosc.numerics import cache
 from neurosc.numerics.lanes import (
     Lanes,
     bits,
+    compiled,
     full,
     inlined,
     load,
@@ -30,6 +34,7 @@ from neurosc.numerics.lanes import (
     unrolled,
     where,
 )
+from neurosc.numerics.noise import normal_pair
 from neurosc.numerics.records import record_step
 from neurosc.numerics.runs import Table, aligned_zeros
 
@@ -119,7 +124,7 @@ def _build(system: System) -> Callable[..., None]:
                     for i in range(size):
                         state[i * points + place] = table.state[row, i]
                     for at in range(place, width, points):
-                        lanes[T + at], lanes[END + at] = table.t[row], table.end[row]
+                        lanes[T + at], lanes[END + at] = table.t[row], _landing(table, row)
                         lanes[TOLERANCE + at] = table.tolerance[row]
                         for j in range(table.parameters.shape[1]):
                             parameters[j * width + at] = table.parameters[row, j]
@@ -154,7 +159,7 @@ def _build(system: System) -> Callable[..., None]:
                 crossed = (bits(side > 0.0) ^ bits(after > 0.0)) & watching
                 overflowed = ~bits(total < math.inf)
                 if points == 1:
-                    overflowed = 1 if overflowed & ((1 << width) - 1) else 0
+                    overflowed = np.int64((overflowed & ((1 << width) - 1)) != 0)
                 steps_left -= 1
                 alarmed = ~bits(later < load(lanes, ALARM, width))
                 due = busy if steps_left <= 0 else (alarmed | crossed | overflowed) & busy
@@ -173,6 +178,10 @@ def _build(system: System) -> Callable[..., None]:
                     step = (began, now, lanes[UNIT + place], lanes[STEP + place])
                     has_crossed = crossed >> place & 1
                     record_step(table, row, series, layout, step, has_crossed, section, polynomial)
+                    if table.noise.shape[1] and now >= _next_kick(table, row):
+                        _kick(table.noise[row], state[place:], size, points)
+                        for at in range(place, width, points):
+                            lanes[END + at] = _landing(table, row)
                     lanes[ALARM + place] = _alarm(table, row)
                 if failed or now >= table.pause[row] or steps_left <= 0:
                     table.t[row] = began if failed else now
@@ -184,25 +193,52 @@ def _build(system: System) -> Callable[..., None]:
 
 
 @inlined
+def _next_kick(table: Table, row: int) -> float:
+    return (table.noise[row, 3] + 0.5) * table.noise[row, 1] if table.noise.shape[1] else math.inf
+
+
+@inlined
+def _landing(table: Table, row: int) -> float:
+    """The next time that a step must end on."""
+    return min(table.end[row], _next_kick(table, row))
+
+
+@compiled
+def _kick(noise: Array, state: Array, size: int, stride: int) -> None:
+    pairs, spread = (size + 1) // 2, noise[0] * math.sqrt(noise[1])
+    for pair in range(pairs):
+        first, second = normal_pair(noise[2], int(noise[3]) * pairs + pair)
+        state[2 * pair * stride] += spread * first
+        if 2 * pair + 1 < size:
+            state[(2 * pair + 1) * stride] += spread * second
+    noise[3] += 1
+
+
+@inlined
 def _alarm(table: Table, row: int) -> float:
     """The time at which this run next needs more than a plain step."""
     if table.profile.shape[1]:
         return 0.0
+    alarm = min(table.pause[row], _next_kick(table, row))
     if table.samples_taken[row] < table.sample_times.shape[1]:
-        return min(table.pause[row], table.sample_times[row, table.samples_taken[row]])
-    return table.pause[row]
+        return min(alarm, table.sample_times[row, table.samples_taken[row]])
+    return alarm
 
 
 class Integrator:
-    """A `Stepper` for one system. `shape` is passed on to `expand`, and is the same for all runs."""
+    """A `Stepper` for one system. `shape` goes to `expand`, and is the same for all runs."""
 
-    def __init__(self, system: System, size: int, shape: tuple[int, ...], scratch: int) -> None:
+    def __init__(
+        self, system: System, size: int, shape: tuple[Any, ...], scratch: int, effort: float = 1
+    ) -> None:
+        """`effort` is the cost of a step for one variable, against that of a plain ring."""
         self._kernel = cache.kernel(system.name, system.expand, lambda: _build(system))
         self._width, self._shape = system.width, shape
         elements = math.ceil(size * system.points / system.width) * system.width
         self._state = aligned_zeros(elements)
         self._series = aligned_zeros(elements * (ORDER + 1) * system.slots)
         self._scratch = aligned_zeros(scratch)
+        self._steps = max(1, int(_ELEMENT_STEPS_PER_CALL / (elements * effort)))
 
     def __call__(self, table: Table, queue: Array) -> None:
         self._kernel(
@@ -215,5 +251,5 @@ class Integrator:
             aligned_zeros((7 + table.parameters.shape[1]) * self._width),
             np.zeros(self._width, np.int64),
             np.zeros(ORDER + 1),
-            max(1, _ELEMENT_STEPS_PER_CALL // len(self._state)),
+            self._steps,
         )

@@ -112,6 +112,7 @@ def _measurements(
     axes: Any, x: Array, row: Columns, quantity: Quantity, colour: str, size: float
 ) -> dict[str, Any]:
     values, key = row[quantity.name], {}
+    look: dict[str, Any]
     doubtful = (row["stability"] == "unstable") | (row["outcome"] == "unsettled")
     doubtful &= quantity.of_the_state
     for label, rows, look in (

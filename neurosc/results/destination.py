@@ -109,7 +109,7 @@ class Destination:
             self.tidy()
             raise UsageError(
                 f"This needs {needed / 1e9:,.3g} GB beside {self.path}, and the limit is the "
-                f"{free / 1e9:,.3g} GB that are free. Ask for fewer samples or points, or no traces."
+                f"{free / 1e9:,.3g} GB that are free. Ask for fewer samples or points."
             )
 
     def write(

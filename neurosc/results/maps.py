@@ -37,6 +37,7 @@ def draw_maps(figure: Figure, view: View, quantities: list[Quantity], bands: str
         else:
             values = table[quantity.name]
             look = _colour_scale(values)
+        drawn: Any
         if view.form == "scatter":
             x, y = (
                 panels.positions(axes, "x", view.x, table[view.x]),

@@ -40,6 +40,26 @@ class Result:
         return self.groups.get("traces", Group({}))
 
     @property
+    def bifurcations(self) -> Group:
+        """From `orbits`: `kind`, and `at_<setting>` for each swept setting."""
+        return self.groups.get("bifurcations", Group({}))
+
+    @property
+    def waveform(self) -> Group:
+        """From `orbits`: `t` and the model's variables over one period."""
+        return self.groups.get("waveform", Group({}))
+
+    @property
+    def multipliers(self) -> Group:
+        """From `orbits`: the `real` and `imag` parts of the largest nontrivial multipliers."""
+        return self.groups.get("multipliers", Group({}))
+
+    @property
+    def basins(self) -> Group:
+        """Where `seed` is swept: each `state`, with its `count` and `share` of the starts."""
+        return self.groups.get("basins", Group({}))
+
+    @property
     def config(self) -> str:
         """YAML that gives these numbers again."""
         return self.attributes["config"]

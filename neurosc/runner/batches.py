@@ -31,12 +31,12 @@ class Family:
 
 
 class Batches:
-    def __init__(self, model: Model, points: Points, pending: Array, samples: int) -> None:
+    def __init__(self, model: Model, points: Points, rows: Array, samples: int) -> None:
         self._began = time.monotonic()
-        rows = np.flatnonzero(pending)
         family = np.zeros(len(rows), int)
-        for name in {*model.structure, "measure", "multipliers"} & points.swept.keys():
-            kinds, kind = np.unique(points[name][rows], return_inverse=True)
+        names = {*model.structure, "measure", "multipliers", "lyapunov"} & points.swept.keys()
+        for values in (model.noisy(points), *(points[name] for name in sorted(names))):
+            kinds, kind = np.unique(values[rows], return_inverse=True)
             family = family * len(kinds) + kind
         order = np.argsort(family, kind="stable")
         self._families = []

@@ -3,7 +3,7 @@
 import io
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -38,12 +38,12 @@ def sound_pieces(folder: Path, task: str) -> Iterator[Path]:
             yield path
 
 
-def read_piece(path: Path, prefix: str | tuple[str, ...]) -> tuple[Array, Columns]:
-    """Its rows, and those of its arrays whose names start like this."""
+def read_piece(path: Path, wanted: Callable[[str], bool]) -> tuple[Array, Columns]:
+    """Its rows, and the arrays whose names are wanted."""
     with np.load(path) as piece:
         outputs = {}
         for name in piece:
-            if name.startswith(prefix) and not name.endswith(_WORDS):
+            if name != _ROWS and wanted(name) and not name.endswith(_WORDS):
                 words = name + _WORDS
                 outputs[name] = (
                     piece[words].astype(object)[piece[name]] if words in piece else piece[name]

@@ -1,7 +1,7 @@
 """Runs tasks over all points, and gathers what their batches return."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from pathlib import Path
@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from neurosc.arrays import Array, Columns
+from neurosc.arrays import Array, Columns, rows_of
 from neurosc.config.experiment import Experiment
 from neurosc.digest import code_digest
+from neurosc.models.points import Points
 from neurosc.results.groups import OnDisk
 from neurosc.runner.batches import Batches, Family
 from neurosc.runner.checkpoint import read_piece, save_piece, sound_pieces
@@ -20,8 +21,12 @@ from neurosc.runner.workers import Workers, compute
 
 Progress = Callable[[str, int, int], None]  # the task's name, points done, and points in all
 
-_IN_MEMORY = ("summary/", "final/")
+_TRACES = "traces/"
 _log = logging.getLogger(__name__)
+
+
+def _stays_in_memory(name: str) -> bool:
+    return not name.startswith(_TRACES)
 
 
 class Collector:
@@ -32,7 +37,7 @@ class Collector:
     ) -> None:
         self._experiment, self._workers = experiment, workers
         self._folder, self._progress = folder, progress
-        self._widest = int(experiment.model.size(experiment.points).max())
+        self._widest = int(experiment.model.elements(experiment.points).max())
         self._arrays: Columns = {}
         self._trace_pieces: list[Path] = []
 
@@ -44,87 +49,96 @@ class Collector:
     def adopt(self, summary: Columns) -> None:
         self._arrays |= {f"summary/{name}": values.copy() for name, values in summary.items()}
 
-    def traces(self) -> dict[str, Array | OnDisk]:
+    def over_axes(self, group: str) -> dict[str, Array | OnDisk]:
+        """A group's arrays, with the sweep's axes first."""
         shape = self._experiment.shape
-        if not self._trace_pieces:
-            return {k: v.reshape(shape + v.shape[1:]) for k, v in self.columns("traces").items()}
+        if f"{group}/" != _TRACES or not self._trace_pieces:
+            return {k: v.reshape(shape + v.shape[1:]) for k, v in self.columns(group).items()}
 
         def blocks(name: str) -> Iterator[tuple[Array, Array]]:
             for path in self._trace_pieces:
-                rows, outputs = read_piece(path, name)
+                rows, outputs = read_piece(path, name.__eq__)
                 yield rows, self._padded(name, outputs[name])
 
-        _, example = read_piece(self._trace_pieces[0], "traces/")
+        _, example = read_piece(self._trace_pieces[0], lambda name: name.startswith(_TRACES))
         return {
-            name.removeprefix("traces/"): OnDisk(
+            name.removeprefix(_TRACES): OnDisk(
                 shape, self._padded(name, values[:0]).shape[1:], partial(blocks, name)
             )
             for name, values in example.items()
         }
 
-    def run(self, name: str, task: Task, samples: int = 0) -> None:
-        """`samples` is the length of the traces that the task returns, if it does."""
-        model, points = self._experiment.model, self._experiment.points
-        summary, pending = self.columns("summary"), np.ones(len(points), bool)
+    def run(
+        self,
+        name: str,
+        task: Task,
+        points: Points,
+        known: Columns,
+        *,
+        samples: int = 0,
+        stages: Iterable[Array] | None = None,
+    ) -> None:
+        """`samples` is the length of the traces that the task returns, if it does.
+
+        With `stages`, only those rows are computed, and each stage waits for the one before.
+        """
+        pending, total = np.ones(len(points), bool), len(points)
         for path in sound_pieces(self._folder, name) if self._folder else ():
-            rows, outputs = read_piece(path, _IN_MEMORY)
+            rows, outputs = read_piece(path, _stays_in_memory)
             self._keep(rows, outputs, path if samples else None)
             pending[rows] = False
-        if done := len(points) - int(pending.sum()):
-            _log.info(
-                "Resuming: %s is finished for %s of %s points.",
-                name,
-                f"{done:,}",
-                f"{len(points):,}",
-            )
+        if done := total - int(pending.sum()):
+            _log.info("Resuming: %s is finished for %s of %s points.", name, done, total)
 
-        batches = Batches(model, points, pending, samples)
+        for stage in [np.arange(total)] if stages is None else stages:
+            batches = Batches(self._experiment.model, points, stage[pending[stage]], samples)
+            for rows, outputs in self._results(task, points, known, batches):
+                piece = None
+                if self._folder and rows.size:
+                    piece = save_piece(self._folder, name, rows, outputs)
+                    outputs = {k: v for k, v in outputs.items() if _stays_in_memory(k)}
+                self._keep(rows, outputs, piece if samples else None)
+                done += len(rows)
+                self._progress(name, done, total)
+
+    def _results(
+        self, task: Task, points: Points, known: Columns, batches: Batches
+    ) -> Iterator[tuple[Array, Columns]]:
+        """Each finished batch; and an empty one twice a second, to show progress by."""
+        workers, model = self._workers, self._experiment.model
         running: dict[Future[Any], tuple[Family, Array]] = {}
 
         def submit_more() -> None:
-            count = self._workers.count()
+            count = workers.count()
             while len(running) < count and (batch := batches.take(count)):
-                rows = batch[1]
-                known = {column: values[rows] for column, values in summary.items()}
-                arguments = (
-                    task,
-                    model,
-                    points.take(rows),
-                    known,
-                    self._workers.monitor,
-                    code_digest(),
+                inputs = points.take(batch[1]), rows_of(known, batch[1]), workers.monitor
+                running[workers.executor.submit(compute, task, model, *inputs, code_digest())] = (
+                    batch
                 )
-                running[self._workers.executor.submit(compute, *arguments)] = batch
 
         submit_more()
         while running:
-            self._progress(name, done, len(points))
+            yield np.arange(0), {}
             for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
                 (family, rows), (outputs, seconds) = running.pop(future), future.result()
                 family.note_speed(len(rows), seconds)
                 submit_more()
-                piece = None
-                if self._folder:
-                    piece = save_piece(self._folder, name, rows, outputs)
-                    outputs = {k: v for k, v in outputs.items() if k.startswith(_IN_MEMORY)}
-                self._keep(rows, outputs, piece if samples else None)
-                done += len(rows)
+                yield rows, outputs
             submit_more()  # a cluster may have grown
 
     def _keep(self, rows: Array, outputs: Columns, trace_piece: Path | None) -> None:
         for name, values in outputs.items():
             values = self._padded(name, values)
             if name not in self._arrays:
-                self._arrays[name] = np.empty(
-                    (len(self._experiment), *values.shape[1:]), values.dtype
-                )
+                shape = (len(self._experiment), *values.shape[1:])
+                self._arrays[name] = np.empty(shape, values.dtype)
             self._arrays[name][rows] = values
         if trace_piece:
             self._trace_pieces.append(trace_piece)
 
     def _padded(self, name: str, values: Array) -> Array:
         """Where sizes are swept, NaN fills a variable up to the largest."""
-        has_elements = values.ndim > (2 if name.startswith("traces/") else 1)
+        has_elements = values.ndim == {"final": 2, "traces": 3}.get(name.partition("/")[0])
         if not has_elements or values.shape[-1] == self._widest:
             return values
         missing = [(0, 0)] * (values.ndim - 1) + [(0, self._widest - values.shape[-1])]

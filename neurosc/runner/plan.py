@@ -2,31 +2,50 @@
 
 import platform
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from neurosc import __version__
-from neurosc.arrays import Array
+from neurosc.arrays import Array, Columns
 from neurosc.config.experiment import Experiment
 from neurosc.digest import code_digest, digest, library_versions
 from neurosc.errors import UsageError
 from neurosc.models.declarations import AUTO
+from neurosc.models.orbits import NUMBERS_IN_AN_ORBIT
+from neurosc.models.points import Points
 from neurosc.models.traces import samples_to_show
-from neurosc.results.groups import Group, OnDisk, Variable
+from neurosc.results.basins import basin_group
+from neurosc.results.groups import Group
 from neurosc.results.hdf5 import SUMMARY
 from neurosc.results.result import Result
 from neurosc.runner import tasks
+from neurosc.runner.bifurcations import bifurcation_group, brackets
 from neurosc.runner.collector import Collector
+from neurosc.runner.layout import POINT_GROUPS, point_group, summary_group
 
 MAX_TRACE_NUMBERS = 200_000_000  # of one run, whose trace is held in memory as it is computed
+MAX_ORBITS = 1_000_000  # their waveforms are held in memory
 MAX_NUMBERS_IN_MEMORY = 1_000_000_000
 
+_LONGEST_TRACE = 1e7  # of an orbit, in the model's unit of time
 _BYTES_IN_A_CELL = 30  # in the HDF5 file and the CSV together
+
+
+def _carrying(lines: Array, collector: Collector, carried: Columns) -> Iterator[Array]:
+    """Each position along the lines, once `carried` holds the ends of the position before."""
+    yield lines[:, 0]
+    final = collector.columns("final")
+    carried |= {name: np.full_like(values, np.nan) for name, values in final.items()}
+    for before, rows in pairwise(lines.T):
+        for name, values in final.items():
+            carried[name][rows] = values[before]
+        yield rows
 
 
 @dataclass(frozen=True)
@@ -58,13 +77,16 @@ class Plan:
         """On disk: of the summary and final states, and of the traces."""
         model, count = self.experiment.model, len(self.experiment)
         size = int(model.size(self.experiment.points).max())
-        cells = len(model.columns_of(self.command)) + len(self.experiment.axes)
-        return count * (cells * _BYTES_IN_A_CELL + 8 * size), 8 * count * self.samples() * (
-            size + 1
-        )
+        cells = len(model.columns_of(self.command, self.experiment.points))
+        cells += len(self.experiment.axes)
+        numbers = size + NUMBERS_IN_AN_ORBIT * (self.command == "orbits")
+        traces = 8 * count * self.samples() * (size + 1)
+        return count * (cells * _BYTES_IN_A_CELL + 8 * numbers), traces
 
     def check_size(self, *, on_disk: bool) -> None:
         numbers, count = self.expected_bytes()[1] // 8, len(self.experiment)
+        if self.command == "orbits" and count > MAX_ORBITS:
+            raise UsageError(f"{count:,} points exceed the limit of {MAX_ORBITS:,} for orbits.")
         if numbers // count > MAX_TRACE_NUMBERS:
             raise UsageError(
                 f"One trace would hold {numbers // count:,} numbers, and the limit is "
@@ -78,61 +100,64 @@ class Plan:
 
     def carry_out(self, collector: Collector) -> Result:
         began, experiment = time.perf_counter(), self.experiment
+        groups: dict[str, Group] = {}
         if self.earlier:
-            table = self.earlier.summary.table()
-            collector.adopt(
-                {column.name: table[column.name] for column in experiment.model.columns}
-            )
-        elif self.samples() and np.isnan(experiment.points["t_end"]).any():
-            collector.run("running", tasks.run)
-            samples = self.samples(collector.columns("summary")["t_final"])
-            collector.run("tracing", partial(tasks.trace, samples=samples), samples)
+            groups, table = dict(self.earlier.groups), self.earlier.summary.table()
+            columns = experiment.model.columns_of("sweep", experiment.points)
+            collector.adopt({column.name: table[column.name] for column in columns})
+            points = experiment.points_as_run(self.earlier.final)
+        elif self.command == "orbits":
+            groups["bifurcations"] = self._solve(collector)
         else:
-            collector.run("running", partial(tasks.run, samples=self.samples()), self.samples())
+            points = self._run(collector)
         if self.command == "compare-theory":
-            collector.run("comparing", partial(tasks.compare, **self.options))
+            task = partial(tasks.compare, **self.options)
+            collector.run("comparing", task, points, collector.columns("summary"))
 
-        groups = {SUMMARY: self._summary(collector)}
-        if self.earlier:
-            groups = self.earlier.groups | groups
-        else:
-            final = {
-                k: v.reshape(experiment.shape + v.shape[1:])
-                for k, v in collector.columns("final").items()
-            }
-            groups["final"] = self._variables(final, ())
-            if traces := collector.traces():
-                groups["traces"] = self._variables(traces, ("sample",))
-        return Result(self._attributes(time.perf_counter() - began), groups)
+        summary = collector.columns("summary")
+        for name in POINT_GROUPS:
+            if arrays := collector.over_axes(name):
+                groups[name] = point_group(experiment, name, arrays)
+        if self.command != "orbits" and (basins := basin_group(experiment, summary)):
+            groups["basins"] = basins
+        root = {SUMMARY: summary_group(experiment, self.command, summary)}
+        return Result(self._attributes(time.perf_counter() - began), root | groups | root)
 
-    def _summary(self, collector: Collector) -> Group:
-        experiment, model = self.experiment, self.experiment.model
-        meaning = {setting.name: setting.description for setting in model.settings}
-        variables, members = {}, {}
-        for axis in experiment.axes:
-            along = {
-                name: Variable((axis.name,), values, meaning[name])
-                for name, values in axis.members.items()
-            }
-            index = Variable((axis.name,), np.arange(len(axis)), "Position along this axis")
-            variables[axis.name] = along.pop(axis.name, index)
-            members |= along
-        variables = variables or {"point": Variable(("point",), np.arange(1), "The one run")}
-        dims, summary = tuple(variables), collector.columns("summary")
-        variables |= members
-        for column in model.columns_of(self.command):
-            if column.name not in variables:
-                values = summary[column.name].reshape(experiment.shape or 1)
-                variables[column.name] = Variable(dims, values, column.description)
-        return Group(variables)
+    def _run(self, collector: Collector) -> Points:
+        """Returns the points, with the starts that were carried to them."""
+        experiment, points, stages = self.experiment, self.experiment.points, None
+        if axis := experiment.carried_axis:
+            points = points.starting_from({})
+            stages = _carrying(experiment.lines(axis), collector, points.carried)
+        # A trace needs t_final, and a noisy run takes samples of its own to measure by.
+        later = (
+            self.samples() and (np.isnan(points["t_end"]) | experiment.model.noisy(points)).any()
+        )
+        samples = 0 if later else self.samples()
+        task = partial(tasks.run, samples=samples)
+        collector.run("running", task, points, {}, samples=samples, stages=stages)
+        if later:
+            t_final = collector.columns("summary")["t_final"]
+            self._trace(collector, points, points.or_else("t_end", t_final))
+        return points
 
-    def _variables(self, arrays: Mapping[str, Array | OnDisk], inner: tuple[str, ...]) -> Group:
-        model = self.experiment.model
-        dims = (*(axis.name for axis in self.experiment.axes), *inner, model.element)
-        meaning = {"t": "Time"} | {
-            variable.name: variable.description for variable in model.variables
-        }
-        return Group({k: Variable(dims[: len(v.shape)], v, meaning[k]) for k, v in arrays.items()})
+    def _solve(self, collector: Collector) -> Group:
+        experiment, points = self.experiment, self.experiment.points
+        collector.run("solving", tasks.orbits, points, {})
+        summary = collector.columns("summary")
+        rows, ahead = brackets(experiment, summary)
+        collector.run("locating", tasks.locate, points, ahead, stages=[rows])
+        if self.samples():
+            traceable = summary["period"] / experiment.model.time_unit(points) < _LONGEST_TRACE
+            span = np.where(traceable, summary["period"], np.nan)
+            on_orbit = points.starting_from(collector.columns("final"))
+            self._trace(collector, experiment.model.undisturbed(on_orbit, span), span)
+        return bifurcation_group(experiment, rows, ahead, collector.columns("bifurcations"))
+
+    def _trace(self, collector: Collector, points: Points, span: Array) -> None:
+        samples = self.samples(np.nan_to_num(span))
+        task = partial(tasks.trace, samples=samples)
+        collector.run("tracing", task, points, {"span": span}, samples=samples)
 
     def _attributes(self, elapsed: float) -> dict[str, Any]:
         return {

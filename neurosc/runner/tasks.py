@@ -6,11 +6,12 @@ import numpy as np
 
 from neurosc.arrays import Columns, joined
 from neurosc.models.interface import Model
+from neurosc.models.lyapunov import largest_exponent
 from neurosc.models.points import Points
 from neurosc.models.traces import keep_traces, run_traces
 from neurosc.numerics.runs import Monitor
 
-# Given the model, the points, their summary so far, and the monitor to call now and then.
+# Given the model, the points, what is known of them so far, and the monitor to call now and then.
 Task = Callable[[Model, Points, Columns, Monitor], Columns]
 
 _THEORY = "theory: "  # starts the part of `reason` that belongs to the verdict
@@ -20,17 +21,23 @@ def _under(group: str, columns: Columns) -> Columns:
     return {f"{group}/{name}": values for name, values in columns.items()}
 
 
+def _blank(model: Model, command: str, points: Points) -> Columns:
+    return {column.name: column.blank(len(points)) for column in model.columns_of(command, points)}
+
+
 def run(model: Model, points: Points, _: Columns, monitor: Monitor, samples: int = 0) -> Columns:
     """Summary and final state; and with `samples`, where t_end is a number, the traces too."""
     runs = model.start(points, monitor)
     read_traces = keep_traces(model, points, runs, points["t_end"], samples) if samples else dict
-    summary = {column.name: column.blank(len(points)) for column in model.columns}
+    summary = _blank(model, "sweep", points)
     summary |= model.describe(points)
     if points.common("measure"):
         model.measure(points, runs, summary)
     else:
         runs.advance()
         summary["outcome"][:], summary["reason"][:] = "unmeasured", "measure is false"
+    if points.common("lyapunov"):
+        summary |= largest_exponent(model, points, runs, summary)
     unit = model.time_unit(points)
     ended = (runs.t >= runs.table.end) & ~np.isnan(points["t_end"])
     summary["t_final"] = np.where(ended, points["t_end"], runs.t * unit)
@@ -45,12 +52,25 @@ def run(model: Model, points: Points, _: Columns, monitor: Monitor, samples: int
     return _under("summary", summary) | _under("final", final) | _under("traces", read_traces())
 
 
-def trace(
-    model: Model, points: Points, summary: Columns, monitor: Monitor, samples: int
-) -> Columns:
+def trace(model: Model, points: Points, known: Columns, monitor: Monitor, samples: int) -> Columns:
     """Runs again, now that it is known how long each run is. The steps are the same as before."""
-    span = points.or_else("t_end", summary["t_final"])
-    return _under("traces", run_traces(model, points, span, samples, monitor))
+    return _under("traces", run_traces(model, points, known["span"], samples, monitor))
+
+
+def orbits(model: Model, points: Points, _: Columns, monitor: Monitor) -> Columns:
+    found = model.orbits(points, monitor)
+    summary = _blank(model, "orbits", points) | model.describe(points) | found.summary
+    multipliers = {"real": found.multipliers.real, "imag": found.multipliers.imag}
+    return (
+        _under("summary", summary)
+        | _under("final", found.start)
+        | _under("waveform", found.waveform)
+        | _under("multipliers", multipliers)
+    )
+
+
+def locate(model: Model, points: Points, ahead: Columns, monitor: Monitor) -> Columns:
+    return _under("bifurcations", model.locate(points, ahead, monitor))
 
 
 def compare(
@@ -58,7 +78,7 @@ def compare(
 ) -> Columns:
     own_reason = [reason.partition(_THEORY)[0].removesuffix("; ") for reason in summary["reason"]]
     summary = summary | {"reason": np.array(own_reason, object)}
-    columns = {column.name: column.blank(len(points)) for column in model.theory_columns}
+    columns = _blank(model, "compare-theory", points) | summary
     columns |= model.compare(points, summary, rtol, monitor)
     missed = np.where(columns["reason"] == "", "", _THEORY + columns["reason"])
     return _under("summary", columns | {"reason": joined(summary["reason"], missed)})

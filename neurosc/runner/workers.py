@@ -81,7 +81,7 @@ def cluster(address: str) -> Iterator[Workers]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise NeuroscError(
-            f"No Dask scheduler answers at {address}. Check the address that `dask scheduler` printed."
+            f"No Dask scheduler answers at {address}. Check what `dask scheduler` printed."
         ) from error
 
     def worker_code() -> Any:  # nested, so that it travels to workers that lack neurosc

@@ -6,16 +6,17 @@ c = m·d,    m′ = η·c·(c − θ)·d,    τ·θ′ = c² − θ,    α = τ�
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from neurosc.arrays import Array, Columns
 from neurosc.models.bcm import theory
-from neurosc.models.bcm.settings import COLUMNS, QUANTITIES, SETTINGS, THEORY_COLUMNS
+from neurosc.models.bcm.settings import COLUMNS, ORBIT_COLUMNS, QUANTITIES, SETTINGS, THEORY_COLUMNS
 from neurosc.models.declarations import POSITIVE, Column
 from neurosc.models.interface import Model, Quantity, Violation
-from neurosc.models.points import Points
+from neurosc.models.orbits import Orbits
+from neurosc.models.points import LIST, Points
 from neurosc.numerics.runs import DEFAULT_TOLERANCE, FINEST_TOLERANCE, Monitor, Runs
 
 if TYPE_CHECKING:
@@ -31,13 +32,20 @@ def _all_beyond_hopf(summary: Columns) -> bool:
 class Bcm(Model):
     name, title = "bcm", "BCM"
     settings = SETTINGS
-    structure = ("rule",)
+    structure: tuple[str, ...] = ("rule",)
     alternatives = ("eta", "alpha")
     variables = (Column("m", "Weight"), Column("theta", "Threshold"))
     columns = COLUMNS
     theory_columns = THEORY_COLUMNS
     quantities = QUANTITIES
-    bands = "region"
+    orbit_columns = ORBIT_COLUMNS
+    element = "synapse"
+    bands: str | None = "region"
+
+    def variant(self, settings: dict[str, Any]) -> Model:
+        from neurosc.models.bcm.patterns import PatternBcm
+
+        return PatternBcm() if settings["patterns"] else self
 
     def violations(self, points: Points) -> Iterator[Violation]:
         no_input = np.abs(points["d"]) < 1e-12
@@ -47,15 +55,20 @@ class Bcm(Model):
         if points.given("eta"):
             outside = ~POSITIVE.admits(theory.alpha(points)) & ~no_input
             yield Violation(("eta", "tau", "d"), outside, f"tau*eta*d^2 must be {POSITIVE}.")
+        yield Violation(("m0",), points["m0"] == LIST, "A list of weights needs patterns.")
+        yield from self._rule_violations(points)
+
+    def _rule_violations(self, points: Points) -> Iterator[Violation]:
         overshoots = self.discrete(points) & (points["decay"] == "euler") & (points["tau"] < 1)
         yield Violation(("tau", "rule"), overshoots, "With decay: euler, tau must be 1 or more.")
 
     def effects(self, points: Points) -> dict[str, tuple[Array, str]]:
-        discrete = self.discrete(points)
+        discrete, never = self.discrete(points), np.zeros(1, bool)
         return {
             "decay": (discrete, "an iterated rule"),
             "tolerance": (~discrete, "rule: ode"),
-            "seed": (np.zeros(1, bool), "a model with something random"),
+            "dt": (never, "a ring with noise"),
+            **dict.fromkeys(("seed", "probabilities", "presentation"), (never, "patterns")),
         }
 
     def describe(self, points: Points) -> Columns:
@@ -77,7 +90,7 @@ class Bcm(Model):
     def shortest_period(self, points: Points) -> Array:
         return 2 * np.pi * points["tau"] / np.clip(theory.alpha(points), 1, 4) ** 2
 
-    def start(self, points: Points, monitor: Monitor, state: Columns | None = None) -> Runs:
+    def start(self, points: Points, monitor: Monitor) -> Runs:
         from neurosc.models.bcm.dynamics import stepper
 
         alpha, tau, rule = theory.alpha(points), points["tau"], points.common("rule")
@@ -89,9 +102,7 @@ class Bcm(Model):
         return Runs(
             stepper(rule),
             np.column_stack((alpha, tau) if rule == "ode" else theory.step_sizes(points)),
-            theory.start(points)
-            if state is None
-            else np.column_stack([state["m"] * points["d"], state["theta"]]),
+            theory.start(points),
             points.or_else("t_end", points.or_else("t_max", t_max)) / self.time_unit(points),
             points.or_else("tolerance", fine),
             monitor,
@@ -110,19 +121,57 @@ class Bcm(Model):
 
         return compare(self, points, summary, rtol, monitor)
 
+    def orbits(self, points: Points, monitor: Monitor) -> Orbits:
+        from neurosc.models.bcm.orbits import solve
+
+        return solve(self, points, monitor)
+
+    def locate(self, points: Points, ahead: Columns, monitor: Monitor) -> Columns:
+        from neurosc.models.bcm.orbits import locate
+
+        return locate(points, ahead)
+
     def headline(self, summary: Columns) -> tuple[str, ...]:
+        if "found" in summary:
+            return ("period", "ln_period", "c_min", "c_max", "floquet", "ln_c_min", "alpha")
+        if "selected" in summary:
+            chosen = ("selected", "selectivity", "response", "response_selective")
+            return (
+                "outcome",
+                *chosen,
+                "tau_eta_critical",
+                "lyapunov_exponent",
+                "theta_sd",
+                "period",
+            )
         if _all_beyond_hopf(summary):
             return ("outcome", "period", "period_hopf", "c_min", "c_max", "floquet", "verdict")
         rates = ("omega", "omega_linear", "g", "g_linear")
-        return ("outcome", "region", *rates, "verdict", "slow_rate", "period", "alpha")
+        return (
+            "outcome",
+            "region",
+            *rates,
+            "verdict",
+            "lyapunov_exponent",
+            "slow_rate",
+            "period",
+            "alpha",
+        )
 
     def panels(self, summary: Columns) -> list[Quantity]:
-        if _all_beyond_hopf(summary):
+        if "found" in summary:
+            long = (
+                summary["ln_period"] - np.nanmin(summary["ln_period"], initial=1e300) > 12
+            ).any()
+            names = ["c_max", *(("ln_period", "ln_c_min") if long else ("period", "c_min"))]
+        elif _all_beyond_hopf(summary):
             names = ["period", "c_max", "c_min"]
         else:
             names = ["omega", "g", *["slow_rate"] * bool((summary["region"] == "A").any()), ""]
             names += ["period"] * ("verdict" not in summary)
-        return [quantity for quantity in QUANTITIES if quantity.name in names]
+        return [
+            quantity for quantity in QUANTITIES if quantity.name in (*names, "lyapunov_exponent")
+        ]
 
     def draw(self, figure: Figure, runs: list[SingleRun]) -> None:
         from neurosc.models.bcm.figures import draw

@@ -3,7 +3,7 @@
 import numpy as np
 
 from neurosc.arrays import Array, Columns, first_true, joined
-from neurosc.models.bcm import theory
+from neurosc.models.bcm import orbits, theory
 from neurosc.models.bcm.settings import RATES
 from neurosc.models.interface import Model
 from neurosc.models.points import Points
@@ -66,6 +66,8 @@ def compare(
     rates |= {f"{name}_map": iterated[name] for name in RATES}
     rates |= {f"{name}_fit": fit[name] for name in RATES[:2]}
     columns = with_errors(rates, summary, scale) | with_errors(theory.normal_form(points), summary)
+    exact_period = orbits.measures(model, points, monitor)[0]["period"]
+    columns |= with_errors({"period_exact": exact_period}, summary)
     for name in RATES[:2]:
         columns[f"{name}_gap_start"] = (fit[name] - summary[name]) / scale
         columns[f"{name}_gap_iteration"] = (exact[name] - linear[name]) / scale

@@ -67,7 +67,7 @@ def averaged(runs: Runs, row: int, period: float) -> tuple[float, float, float, 
 
 
 def flow_multiplier(runs: Runs, rows: Array, top: Array, period: Array) -> Array:
-    """Liouville's formula. The divergence is α(2c − θ) − 1, and c − θ averages to 0 over a cycle."""
+    """Liouville's formula. The divergence is α(2c − θ) − 1, and c − θ averages to 0 in a turn."""
     probe = runs.probe(rows, top, period)
     profile = probe.keep_profile()
     probe.advance()

@@ -79,7 +79,7 @@ def _phase_plane(axes: Any, run: SingleRun, c: Array, theta: Array) -> None:
     face = "black" if run["slow_rate"] > 0 else "white"
     axes.plot(1, 1, "o", color="black", markerfacecolor=face, markersize=5, label="fixed point")
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
-    line = np.linspace(*axes.get_xlim(), 200)
+    line = np.linspace(axes.get_xlim()[0], axes.get_xlim()[1], 200)
     axes.plot(line, line, "--", line, line**2, "--", color=style.GREY, linewidth=0.8, zorder=1)
     axes.lines[-1].set_label("nullclines")
     style.label(axes, "response c", "threshold θ")

@@ -112,10 +112,10 @@ class _Judge:
             coarse &= (remaining > self.goal[rows]) & (self.rest[rows] == "unstable")
             coarse &= growth * self.runs.t[rows] > _TRANSIENT
             for i in np.flatnonzero(coarse):
-                period[i], c_min[i], c_max[i], error = cycles.averaged(
+                period[i], c_min[i], c_max[i], doubt = cycles.averaged(
                     self.runs, rows[i], period[i]
                 )
-                remaining[i] = SAFETY * error
+                remaining[i] = SAFETY * doubt
         return period, c_min, c_max, remaining, coarse
 
 

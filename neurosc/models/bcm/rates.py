@@ -12,11 +12,9 @@ from neurosc.models.points import Points
 from neurosc.numerics.linearisation import flow_derivative
 from neurosc.numerics.runs import Runs
 
-# Two sizes of nudge cancel the cubic term. What is left, the nudge⁴, is about as large as round-off.
+# Two sizes of nudge cancel the cubic term. What is left, the nudge⁴, is as small as round-off.
 _NUDGE = 2.0**-11
-_ERROR = (
-    2e-12  # of the map's entries; an iterated rule's round-off grows with the root of its length
-)
+_ERROR = 2e-12  # of the map's entries; iterating adds round-off as the root of the length
 _RESOLVED = 1e-3
 
 

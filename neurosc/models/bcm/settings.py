@@ -2,12 +2,17 @@
 
 from neurosc.models.declarations import (
     AUTO,
+    FLOQUET,
+    FOUND,
     OUTCOME,
     PERIOD,
     POSITIVE,
+    REASON,
     SHARED_COLUMNS,
     SHARED_SETTINGS,
+    STABILITY,
     STATE,
+    UNCERTAINTY,
     Column,
     Range,
     Setting,
@@ -26,22 +31,69 @@ SETTINGS = (
     Setting(
         "decay", "params", "Iterated rules: 1/τ or 1 − e^(−1/τ)", "euler", words=("euler", "exp")
     ),
-    Setting("m0", "initial", "Weight at the start; auto: 1/(1.2d)", AUTO, STATE, (AUTO,)),
+    Setting(
+        "patterns",
+        "params",
+        "In place of d: a list of input vectors",
+        None,
+        list_of=Range(-1e6, 1e6),
+        form="matrix",
+    ),
+    Setting(
+        "probabilities",
+        "params",
+        "How often each pattern is shown; none: equally",
+        None,
+        list_of=Range(1e-9, 1),
+    ),
+    Setting(
+        "presentation",
+        "params",
+        "The mean over the patterns, or one drawn for each iteration",
+        "mean_field",
+        words=("mean_field", "random"),
+    ),
+    Setting(
+        "m0",
+        "initial",
+        "Weight at the start; auto: 1/(1.2d), or with patterns small and seeded",
+        AUTO,
+        STATE,
+        (AUTO,),
+        list_of=STATE,
+        list_with="patterns",
+    ),
     Setting("theta0", "initial", "Threshold at the start", 1.1, Range(0, 1e12)),
     *SHARED_SETTINGS,
 )
 
+_RATE = (Column("eta", "Learning rate"), Column("alpha", "τηd²"))
+_CYCLE = (
+    PERIOD,
+    Column("c_min", "Least response on the cycle"),
+    Column("c_max", "Greatest response on the cycle"),
+)
+ORBIT_COLUMNS = (
+    *_RATE,
+    FOUND,
+    *_CYCLE,
+    Column("ln_period", "Natural logarithm of the period"),
+    Column("ln_c_min", "Natural logarithm of c_min"),
+    *(STABILITY, FLOQUET, UNCERTAINTY, REASON),
+)
 COLUMNS = (
-    Column("eta", "Learning rate"),
-    Column("alpha", "τηd²"),
+    *_RATE,
     Column("region", "A: overdamped; B: damped oscillation; C: unstable", "word"),
     OUTCOME,
     Column("omega", "Angular frequency at the fixed point"),
     Column("g", "Mean decay rate at the fixed point"),
     Column("slow_rate", "Slowest decay rate at the fixed point"),
-    PERIOD,
-    Column("c_min", "Least response on the cycle"),
-    Column("c_max", "Greatest response on the cycle"),
+    *_CYCLE,
+    Column("selected", "Pattern with the largest response, counted from 0", needs="patterns"),
+    Column("selectivity", "1 − mean response/largest response", needs="patterns"),
+    Column("response", "Largest response; on a cycle, where θ is highest", needs="patterns"),
+    Column("theta_mean", "Mean threshold", needs="patterns"),
+    Column("theta_sd", "Its standard deviation under random presentation", needs="patterns"),
     *SHARED_COLUMNS,
 )
 
@@ -70,10 +122,19 @@ THEORY_COLUMNS = (
         for part, meaning in GAP_PARTS.items()
     ),
     *prediction("period_hopf", "Period from the Hopf normal form"),
+    *prediction("period_exact", "Period of the ODE's exact cycle"),
     *prediction("c_min_hopf", "Least response from the Hopf normal form"),
     *prediction("c_max_hopf", "Greatest response from the Hopf normal form"),
     Column("alpha_hopf", "α at which this rule's fixed point loses stability"),
     Column("tau_eta_critical", "τη at which the ODE's fixed point loses stability"),
+    Column("omega_critical", "Frequency of the oscillation born there", needs="patterns"),
+    *(
+        column
+        for name in ("response", "theta_mean", "theta_sd")
+        for column in prediction(
+            f"{name}_selective", f"{name} of the selective state", needs="patterns"
+        )
+    ),
 )
 
 _RATE_LABELS = {"linear": "linear theory", "map": "iterated rule", "fit": "damped-sine fit"}
@@ -97,5 +158,11 @@ QUANTITIES = (
     ),
     Quantity("c_max", "greatest c on the cycle", {"c_max_hopf": "normal form"}),
     Quantity("c_min", "least c on the cycle", {"c_min_hopf": "normal form"}),
+    Quantity("ln_period", "ln period"),
+    Quantity("ln_c_min", "ln of the least c"),
+    Quantity("response", "largest response", {"response_selective": "selective state"}),
+    Quantity("selectivity", "selectivity"),
+    Quantity("theta_sd", "standard deviation of θ", {"theta_sd_selective": "selective state"}),
+    Quantity("lyapunov_exponent", "Lyapunov exponent", of_the_state=False),
     Quantity("", "parts of the gap in ω, / |λ|", _GAPS, tuple(_GAPS)),
 )

@@ -27,7 +27,9 @@ def eta(points: Points) -> Array:
 def start(points: Points) -> Array:
     """c and θ at t = 0, as two columns. The default is the slides' recipe."""
     c = np.where(np.isnan(points["m0"]), 1 / 1.2, points["m0"] * points["d"])
-    return np.column_stack([c, points["theta0"]])
+    carried = points.carried_or("m", np.full(len(points), np.nan)) * points["d"]
+    theta = points.carried_or("theta", points["theta0"])
+    return np.column_stack([np.where(np.isnan(carried), c, carried), theta])
 
 
 def region(points: Points) -> Array:
@@ -37,14 +39,18 @@ def region(points: Points) -> Array:
     )
 
 
+def memory_step(points: Points) -> Array:
+    """b: the share of the way to c² that θ goes in one iteration."""
+    return np.where(points["decay"] == "exp", -np.expm1(-1 / points["tau"]), 1 / points["tau"])
+
+
 def step_sizes(points: Points) -> tuple[Array, Array]:
     """k and b of one iteration."""
-    tau = points["tau"]
-    return alpha(points) / tau, np.where(points["decay"] == "exp", -np.expm1(-1 / tau), 1 / tau)
+    return alpha(points) / points["tau"], memory_step(points)
 
 
 def rates_of_map(trace_less_2: Array, det_less_1: Array, discriminant: Array) -> Columns:
-    """Rates for one application of a 2 × 2 matrix. Near the identity, differences keep the digits."""
+    """Rates of a 2 × 2 matrix. Near the identity, these differences keep the digits."""
     half, root = trace_less_2 / 2, np.sqrt(np.abs(discriminant)) / 2
     spiral = discriminant < 0
     g = -np.log1p(det_less_1) / 2

@@ -1,7 +1,7 @@
 """The paper's averaged equations (25 and 26): their solution, and their equilibria.
 
-With p_j = μ·r_j = ρ_j²·αβ³/(3N), eq. 25 is τ·p_j′ = 2p_j·(μ − 3Σp + d_j·p_j), on either side of
-onset. d_j is 3/2 for a wave and 2 for the static modes 0 and N/2.
+With P_j = ρ_j²·β²/(3N), eq. 25 is τ·P_j′ = 2P_j·(μ_j − (1 + μ_j)·(3ΣP − d_j·P_j)), on either side
+of onset. d_j is 3/2 for a wave and 2 for the static modes 0 and N/2. The paper has one μ for all.
 """
 
 import math
@@ -14,11 +14,12 @@ from neurosc.arrays import Array
 from neurosc.models.points import Points
 from neurosc.models.ring import theory
 from neurosc.numerics.lanes import Lanes, full, inlined, load, store
-from neurosc.numerics.runs import DEFAULT_TOLERANCE, Runs, unmonitored
+from neurosc.numerics.runs import DEFAULT_TOLERANCE, Monitor, Runs, unmonitored
 from neurosc.numerics.taylor import ORDER, UNDERFLOW, Integrator, System, product_term
 
 D_WAVE, D_STATIC = 1.5, 2.0
 
+_DECIDED = 300  # in units of τ/μ
 _WIDTH = 4
 _TERM = 3 * _WIDTH  # k·p_k, p_k, and the coefficient of the bracket
 _ROW = (ORDER + 1) * _TERM
@@ -31,7 +32,7 @@ def _expand(state: Array, series: Array, parameters: Array, scratch: Array, shap
     for j in range(modes):
         store(series, j * _ROW, load(state, j * _WIDTH, _WIDTH))
     for k in range(ORDER):
-        shared: Lanes = load(parameters, 0, _WIDTH) if k == 0 else zero
+        shared: Lanes = zero
         for j in range(modes):
             p = load(series, j * _ROW + k * _TERM, _WIDTH) / max(k, 1)
             store(series, j * _ROW + k * _TERM + _WIDTH, p)
@@ -40,7 +41,9 @@ def _expand(state: Array, series: Array, parameters: Array, scratch: Array, shap
         for j in range(modes):
             p_at, bracket_at = j * _ROW + _WIDTH, j * _ROW + 2 * _WIDTH + k * _TERM
             d = D_STATIC if 2 * j % shape[0] == 0 else D_WAVE
-            store(series, bracket_at, shared + d * load(series, p_at + k * _TERM, _WIDTH))
+            mu = load(parameters, j * _WIDTH, _WIDTH)
+            loss = (1.0 + mu) * (shared + d * load(series, p_at + k * _TERM, _WIDTH))
+            store(series, bracket_at, mu + loss if k == 0 else loss)
             dp = 2 * product_term(zero, series, p_at, p_at + _WIDTH, _TERM, k)
             store(series, j * _ROW + (k + 1) * _TERM, dp)
             last = max(last, abs(dp) / (load(state, j * _WIDTH, _WIDTH) + UNDERFLOW))
@@ -52,22 +55,34 @@ def _expand(state: Array, series: Array, parameters: Array, scratch: Array, shap
 _AVERAGED = System("averaged ring", _expand, _WIDTH, _WIDTH, slots=3, section=(1.0, 0.0))
 
 
+def _runs(points: Points, u0: Array, end: Array, monitor: Monitor) -> Runs:
+    K = theory.modes(points)
+    amplitude = theory.mode_amplitudes(u0) * points["beta"][:, None]
+    p0 = amplitude**2 / np.where(theory.is_static(points, K), 3, 6).T
+    stepper = Integrator(_AVERAGED, len(K), (u0.shape[1],), scratch=0)
+    return Runs(stepper, theory.mu(points, K).T, p0, end, DEFAULT_TOLERANCE, monitor)
+
+
 def solve(point: Points, u0: Array, t: Array) -> tuple[Array, Array]:
     """For one ring, by time and mode: each mode's amplitude in one unit, and the state u."""
-    N, K = len(u0), theory.modes(point)
-    mu, beta, tau = theory.mu(point), point["beta"], point["tau"]
-    start = theory.mode_amplitudes(u0)
-    p0 = start**2 * (1 + mu) * beta**2 / np.where(theory.is_static(point, K)[:, 0], 3, 6)
-    stepper = Integrator(_AVERAGED, len(p0), (N,), scratch=0)
-    runs = Runs(stepper, mu[:, None], p0[None], t[-1] / tau, DEFAULT_TOLERANCE, unmonitored)
-    p = runs.keep_samples(t[None] / tau)[0]
+    elapsed, K = t[:, None] / point["tau"], theory.modes(point)
+    runs = _runs(point, u0[None], elapsed[-1], unmonitored)
+    p0, mu = runs.state[0].copy(), runs.table.parameters[0]
+    p = runs.keep_samples(elapsed.T)[0]
     runs.advance()
     growth = np.sqrt(np.divide(p, p0, out=np.zeros_like(p), where=p0 > 0))
     # Eq. 26 has the same sum as eq. 25, so the phase lag follows from the growth alone.
-    elapsed = t[:, None] / tau
-    lag = (mu * elapsed - np.log(growth + UNDERFLOW)) / (1 + mu)
-    phase = 2 * beta * theory.S(point, K)[:, 0] * (elapsed - lag)
-    return start * growth, np.fft.irfft(np.fft.rfft(u0) * growth * np.exp(-1j * phase), N)
+    lag = np.nan_to_num((mu * elapsed - np.log(growth + UNDERFLOW)) / (1 + mu), posinf=0, neginf=0)
+    phase = 2 * point["beta"] * theory.S(point, K)[:, 0] * (elapsed - lag)
+    spectrum = np.fft.rfft(u0) * growth * np.exp(-1j * phase)
+    return theory.mode_amplitudes(u0) * growth, np.fft.irfft(spectrum, len(u0))
+
+
+def winner(points: Points, u0: Array, monitor: Monitor) -> Array:
+    """The mode that is left in the end."""
+    runs = _runs(points, u0, _DECIDED / np.maximum(theory.mu(points), 1e-4), monitor)
+    runs.advance()
+    return np.where(runs.state.max(axis=1) > 0, runs.state.argmax(axis=1), np.nan)
 
 
 @dataclass(frozen=True)

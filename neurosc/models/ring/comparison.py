@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from neurosc.arrays import Array, Columns, first_true, joined
+from neurosc.arrays import Array, Columns, first_true, joined, write_rows
 from neurosc.models.interface import Model
 from neurosc.models.points import Points
-from neurosc.models.ring import theory
+from neurosc.models.ring import branches, orbits, theory
 from neurosc.models.ring.start import initial_state
 from neurosc.models.traces import run_traces
 from neurosc.models.verdict import Claim, judge, missed_by, with_errors
@@ -16,12 +16,26 @@ _TRAJECTORY_SAMPLES = 33
 _MOST_GROWTH = 200  # e-folds over which the linear solution is compared, well inside float64
 
 
-def winning_mode(u: Array) -> Array:
-    """Eq. 25 keeps the order of d_j·r_j, so the mode that starts ahead by that measure wins."""
-    N = u.shape[1]
-    static = 2 * np.arange(N // 2 + 1) % N == 0
-    lead = theory.mode_amplitudes(u) ** 2 * np.where(static, 2, 3 / 4)
+def _winning_mode(points: Points, u: Array, monitor: Monitor) -> Array:
+    """Where all modes grow alike, eq. 25 keeps the order of d_j·r_j, so the first leader wins."""
+    K = theory.modes(points)
+    if np.ptp(theory.coupling(points, K).real):
+        from neurosc.models.ring.averaging import winner
+
+        return winner(points, u, monitor)
+    lead = theory.mode_amplitudes(u) ** 2 * np.where(theory.is_static(points, K), 2, 3 / 4).T
     return np.where(u.any(axis=1), lead.argmax(axis=1), np.nan)
+
+
+def _exact(points: Points, summary: Columns, K: Array, monitor: Monitor) -> Columns:
+    """The wave that the run has reached or is near, where there is one."""
+    rows = np.flatnonzero(np.isin(summary["outcome"], ("wave", "unsettled", "mixed", "unmeasured")))
+    exact = {f"{name}_exact": np.full(len(points), np.nan) for name in ("period", "amplitude")}
+    if rows.size:
+        some = points.take(rows)
+        found = orbits.measures(some, branches.solve(some, K[rows], monitor))
+        write_rows(exact, rows, period_exact=found["period"], amplitude_exact=found["amplitude"])
+    return exact
 
 
 def compare(
@@ -29,7 +43,7 @@ def compare(
 ) -> Columns:
     mu, u0 = theory.mu(points), initial_state(points)
     linear = points.common("activation") == "linear"
-    winner = winning_mode(u0)
+    winner = _winning_mode(points, u0, monitor)
     mode = np.where(np.isnan(summary["wavenumber"]), winner, summary["wavenumber"])
     K = np.nan_to_num(mode).astype(int)
     period = theory.period_averaging(points, K)
@@ -39,7 +53,8 @@ def compare(
         "amplitude_averaging": theory.amplitude_averaging(points, K),
         "amplitude_describing": theory.amplitude_describing(points, K),
         "wavenumber_averaging": np.where((mu > 0) & (not linear), winner, np.nan),
-        "floquet_averaging": np.exp(-mu * period / points["tau"]),
+        "floquet_averaging": np.exp(theory.rate_averaging(points, K) * period / points["tau"]),
+        **_exact(points, summary, K, monitor),
     }
     indicators = {
         "validity_period": theory.validity_period(points, K),
@@ -50,15 +65,22 @@ def compare(
         column[np.isnan(mode)] = np.nan
     columns = with_errors(predictions, summary) | indicators
     columns["wave_count"] = theory.wave_count(points).astype(float)
+    strongest = theory.gain(points, theory.modes(points)) / points["beta"]
+    columns["beta_onset"] = np.where(mu > -1, 1 / strongest.max(axis=0), np.nan)
+    columns["wavenumber_onset"] = np.where(mu > -1, strongest.argmax(axis=0), np.nan)
+    if points.given("noise"):
+        columns |= with_errors({"rms_linear": theory.rms_linear(points)}, summary)
+    if model.noisy(points)[0]:
+        return columns | judge([], np.full(len(points), "the paper has no noise", object))
     if linear:
         error = _distance_from_linear_solution(model, points, summary, u0, monitor)
         miss = Claim(missed_by("the linear solution", error, rtol), False)
         nothing = first_true((np.isnan(error), "u stays 0"))
         return columns | {"trajectory_linear_error": error} | judge([miss], nothing)
-    return columns | _verdict(points, summary, columns, rtol)
+    return columns | _verdict(points, summary, columns, K, rtol)
 
 
-def _verdict(points: Points, summary: Columns, columns: Columns, rtol: float) -> Columns:
+def _verdict(points: Points, summary: Columns, columns: Columns, K: Array, rtol: float) -> Columns:
     mu, outcome = theory.mu(points), summary["outcome"]
     resting = outcome == "fixed_point"
     at_zero = resting & (summary["amplitude"] == 0)
@@ -74,13 +96,14 @@ def _verdict(points: Points, summary: Columns, columns: Columns, rtol: float) ->
         ((outcome == "mixed") | blend, "no single mode won"),
         (single & (summary["stability"] == "unstable"), "the mode reached is unstable"),
     )
+    outgrown = theory.rate_averaging(points, K) > 0
     claims = [
         Claim(
             first_true((pinned, "the wave does not travel"), (True, misses["period_averaging"])),
             strained,
         ),
         Claim(misses["amplitude_averaging"], strained),
-        Claim(not_one_stable_mode, columns["validity_stability"] >= _RESONANT),
+        Claim(not_one_stable_mode, (columns["validity_stability"] >= _RESONANT) | outgrown),
         Claim(first_true(((mu < 0) & ~at_zero, "activity persists below onset")), False),
     ]
     nothing = first_true(
@@ -91,7 +114,7 @@ def _verdict(points: Points, summary: Columns, columns: Columns, rtol: float) ->
     verdict = judge(claims, nothing)
     winner = columns["wavenumber_averaging"]
     upset = single & np.isfinite(winner) & (winner != summary["wavenumber"])
-    note = first_true((upset, [f"eq. 25 favours mode {K:.0f} from this start" for K in winner]))
+    note = first_true((upset, [f"eq. 25 favours mode {J:.0f} from this start" for J in winner]))
     return verdict | {"reason": joined(verdict["reason"], note)}
 
 

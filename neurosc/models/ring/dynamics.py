@@ -2,12 +2,16 @@
 
     v_i′ = −v_i + β·(α·x_i + Σ_{l=1..L} (x_{i−l} − x_{i+l}))
 
+With `weights`, the sum is Σ w_o·x_{i+o} instead (eq. 3).
+
 Each activation obeys x′ = (1 − w²)·v′: w = x for x = tanh v, w = v for x = v − v³/3 (eq. 16), and
 w = 0 for x = v (eq. 8). So one recurrence gives the Taylor series of all three.
 """
 
 import math
 from typing import Any
+
+import numpy as np
 
 from neurosc.arrays import Array
 from neurosc.numerics.lanes import (
@@ -41,13 +45,13 @@ _ROW = (ORDER + 1) * _TERM
 _DEEP, _SAFE_MOVE = 17.0, 3.0
 
 
-def _expansion(name: str, points: int) -> Any:
+def _expansion(name: str, points: int, windowed: bool) -> Any:
     @inlined
     def next_order(
         k: int, sizes: Any, series: Array, outputs: Array, alpha: Lanes, beta: Lanes, shape: Any
     ) -> Any:
         """From the terms up to k, term k + 1 of every unit."""
-        units, reach, activation = shape
+        units, reach, activation, offsets, weights = shape
         around, buffer = units * points, len(outputs) // 2
         # The x_k of all units, twice in a row so that no index wraps; and likewise the x_{k+1}.
         now, following = k % 2 * buffer, (k + 1) % 2 * buffer
@@ -64,13 +68,18 @@ def _expansion(name: str, points: int) -> Any:
         for row in range(len(series) // _ROW):
             at, unit = row * _ROW, row * _WIDTH
             x = load(outputs, now + unit, _WIDTH)
-            entering = load(outputs, now + around - points + unit, _WIDTH) + x
-            leaving = load(outputs, behind + unit, _WIDTH) + load(outputs, ahead + unit, _WIDTH)
-            if points == 1:
-                coupling = full(lane(coupling, _WIDTH - 1), _WIDTH)
-                coupling += cumulative_sum(entering - leaving)
+            if windowed:
+                entering = load(outputs, now + around - points + unit, _WIDTH) + x
+                leaving = load(outputs, behind + unit, _WIDTH) + load(outputs, ahead + unit, _WIDTH)
+                if points == 1:
+                    coupling = full(lane(coupling, _WIDTH - 1), _WIDTH)
+                    coupling += cumulative_sum(entering - leaving)
+                else:
+                    coupling += entering - leaving
             else:
-                coupling += entering - leaving
+                coupling = zero
+                for j in range(len(weights)):
+                    coupling += weights[j] * load(outputs, now + unit + offsets[j] * points, _WIDTH)
             v = load(series, at + k * _TERM + _V, _WIDTH) * (1 / max(k, 1))
             dv = beta * (alpha * x + coupling) - v
             store(series, at + (k + 1) * _TERM + _V, dv)
@@ -91,7 +100,7 @@ def _expansion(name: str, points: int) -> Any:
 
     @inlined
     def expand(state: Array, series: Array, parameters: Array, outputs: Array, shape: Any) -> Any:
-        units, _, activation = shape
+        units, activation = shape[0], shape[2]
         around, rows = units * points, len(state) // _WIDTH
         for spare in range(around, len(state)):  # spare lanes repeat the first units
             state[spare] = state[spare - around]
@@ -130,15 +139,19 @@ def _expansion(name: str, points: int) -> Any:
     return expand
 
 
-_expand_small = _expansion("_expand_small", points=_WIDTH)
-_expand_large = _expansion("_expand_large", points=1)
-_SMALL_RINGS = System("small ring", _expand_small, _WIDTH, _WIDTH, slots=3, section=(1.0, 0.0))
-_LARGE_RING = System("large ring", _expand_large, _WIDTH, 1, slots=3, section=(1.0, 0.0))
+_small_ring = _expansion("_small_ring", _WIDTH, windowed=True)
+_large_ring = _expansion("_large_ring", 1, windowed=True)
+_small_weighted_ring = _expansion("_small_weighted_ring", _WIDTH, windowed=False)
+_large_weighted_ring = _expansion("_large_weighted_ring", 1, windowed=False)
 
 
-def integrator(units: int, reach: int, activation: str) -> Integrator:
+def integrator(units: int, reach: int, weights: dict[int, float], activation: str) -> Integrator:
     """Its parameters are α and β. Crossings are the zeros of unit 0."""
-    system = _LARGE_RING if units >= _SHARED_FROM else _SMALL_RINGS
-    shape = (units, reach, _ACTIVATIONS.index(activation))
+    large = units >= _SHARED_FROM
+    pair = (_small_weighted_ring, _large_weighted_ring) if weights else (_small_ring, _large_ring)
+    name = pair[large].__qualname__.replace("_", " ").strip()
+    system = System(name, pair[large], _WIDTH, 1 if large else _WIDTH, 3, section=(1.0, 0.0))
+    taps = np.array(list(weights), int) % units, np.array(list(weights.values()), float)
+    shape = (units, 0 if weights else reach, _ACTIVATIONS.index(activation), *taps)
     buffer = math.ceil(2 * units * system.points / _WIDTH + 1) * _WIDTH
-    return Integrator(system, units, shape, scratch=2 * buffer)
+    return Integrator(system, units, shape, scratch=2 * buffer, effort=1 + len(weights) / 8)

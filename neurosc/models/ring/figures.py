@@ -48,7 +48,7 @@ def _late(run: SingleRun, whole: Columns) -> Columns:
     """A few periods from the final state on, or the whole run if it ended without motion."""
     if run["outcome"] in ("fixed_point", "diverged"):
         return whole
-    K = theory.mode_amplitudes(whole["u"][-1]).argmax()
+    K = theory.mode_amplitudes(whole["u"][-1:]).argmax(axis=1)
     guess = np.fmax(theory.period_linear(run.point, K), theory.period_averaging(run.point, K))[0]
     period = next(x for x in (run["period"], 2 * guess, 10 * run.point["tau"][0]) if np.isfinite(x))
     late = _finite(run.following(min(_PERIODS_SHOWN * period, float(run["t_final"]))))
@@ -90,7 +90,7 @@ def _whole_run(axes: Any, run: SingleRun, whole: Columns) -> None:
 
 def _has_averaged(run: SingleRun) -> bool:
     point = run.point
-    nonlinear = point.common("activation") != "linear" and point.common("alpha") > 0
+    nonlinear = point.common("activation") != "linear" and theory.gain(point)[0] > 0
     return nonlinear and point.common("N") <= _MOST_AVERAGED_UNITS
 
 

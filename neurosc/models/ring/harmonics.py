@@ -2,14 +2,15 @@
 
 With βu_i(t) = Re Σ V_m·exp(im(ωt/τ − 2πKi/N)) over odd m, and X_m the same for the output x:
 
-    (1 + imω)·V_m = β·(α + 2i·S_{mK})·X_m
+    (1 + imω)·V_m = β·(α + C_{mK} + 2i·S_{mK})·X_m
 
 The unknowns are the V_m as pairs of reals, in units of a rough amplitude. V_1 is real, which fixes
 the phase, and its imaginary slot holds ω in units of eq. 15's. At onset they are (1, 1, 0, 0, …).
 """
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lu_factor, lu_solve
@@ -37,9 +38,25 @@ def activation(name: str, v: Array) -> tuple[Array, Array, Array]:
     return x, 1 - x**2, -2 * x * (1 - x**2)
 
 
-@cache
-def _sums(N: int, L: int, K: int, harmonics: int) -> Array:
-    return theory.S(Points(1, {"N": N, "L": L}), K * np.arange(1, 2 * harmonics, 2))
+class Wiring(NamedTuple):
+    N: int
+    L: int
+    weights: tuple[tuple[int, float], ...]
+
+    @classmethod
+    def of(cls, points: Points) -> "Wiring":
+        weights = tuple((points.common("weights") or {}).items())
+        return cls(points.common("N"), points.common("L"), weights)
+
+    def coupling(self, K: Array) -> Array:
+        settings = {"N": self.N, "L": self.L, "weights": dict(self.weights)}
+        return theory.coupling(Points(1, settings), K)
+
+
+@lru_cache(256)
+def _sums(ring: Wiring, K: int, harmonics: int) -> Array:
+    """C_{mK} + 2i·S_{mK} for odd m."""
+    return ring.coupling(K * np.arange(1, 2 * harmonics, 2)).conj()
 
 
 def sampled(V: Array, samples: int) -> Array:
@@ -67,18 +84,21 @@ def _unpack(z: Array) -> Array:
 class Balance:
     """The equations of wave K, which is folded into 1..N/2, at one setting above onset."""
 
-    N: int
-    L: int
+    ring: Wiring
     K: int
     activation: str
     alpha: float
     beta: float
 
+    @property
+    def gain(self) -> float:
+        return self.beta * (self.alpha + _sums(self.ring, self.K, 1)[0].real)
+
     @cached_property
     def _units(self) -> tuple[float, float]:
-        gain = self.alpha * self.beta
+        gain = self.gain
         square = 2 * (gain**2 - 1) if self.activation == "tanh" else 4 * (1 - 1 / gain)
-        return np.sqrt(square), 2 * _sums(self.N, self.L, self.K, 1)[0] / self.alpha
+        return np.sqrt(square), self.beta * _sums(self.ring, self.K, 1)[0].imag / gain
 
     def harmonics(self, z: Array) -> Array:
         return _unpack(z) * self._units[0]
@@ -124,7 +144,7 @@ class Balance:
         m, V = np.arange(1, 2 * count, 2), _unpack(z)
         x, slope, _ = activation(self.activation, amplitude * sampled(V, 8 * count))
         delay = 1 + 1j * m * self.omega(z)
-        gain = self.beta * (self.alpha + 2j * _sums(self.N, self.L, self.K, count)) / delay
+        gain = self.beta * (self.alpha + _sums(self.ring, self.K, count)) / delay
         drive = gain * _odd_harmonics(x, count) / amplitude
         residual, by_omega = (
             (V - drive).view(float),

@@ -7,26 +7,20 @@ domains and competing modes by their size, however slowly they fade.
 import numpy as np
 
 from neurosc.arrays import Array, Columns, first_true, write_rows
+from neurosc.models.orbits import NO_MULTIPLIERS
 from neurosc.models.points import Points
 from neurosc.models.ring import stability, theory
 from neurosc.models.ring.waveform import Waveform, dominant_mode, observe
+from neurosc.numerics import returns
+from neurosc.numerics.returns import largest
 from neurosc.numerics.runs import Runs
 from neurosc.numerics.settling import SAFETY, History, accuracy_goal, run_in_stages, still_changing
 
-_LAGS = 6  # a rippled waveform can cross zero this often in a period
-_RETURNS = 3  # compared at each lag, since one could be small by chance
-_CROSSINGS = 2 * _LAGS
-_CLEARLY_BETTER = 1e-3  # a longer lag must fit this much better to be believed
-
-# The share of the remaining distance that one return removes is estimated from the residual's
-# decay. A slower mode may hide under it, hence the cap; in round-off it stops falling, hence the
-# floor.
-_LARGEST_GAP, _SMALLEST_GAP = 0.05, 1e-3
+_CROSSINGS = 12  # a rippled waveform can cross zero half this often in a period
 _NOT_A_WAVE = 1e-2  # deviation from a travelling wave
+_CREEP = 1e-5  # change of the modes' amplitudes in 10τ, in a pattern that only shifts
 _COMPETITION_TIME = 30  # in units of τ/μ: from a small start, one mode has won by then
 _SQUARE, _LONG_WAVE = 0.8, 8  # squareness, and units in a wavelength, of a train of domains
-
-_NO_MULTIPLIERS = "the eigensolver did not converge, so stability is unknown"
 
 
 def measure(points: Points, runs: Runs, summary: Columns) -> None:
@@ -35,31 +29,6 @@ def measure(points: Points, runs: Runs, summary: Columns) -> None:
     slowest = np.nan_to_num(theory.period_linear(points, points["K"]) / points["tau"], nan=10)
     first_stage = np.where(points["u0"] == "wave", 4 * slowest, 20)
     run_in_stages(runs, np.isnan(points["t_end"]), first_stage, judge.check)
-
-
-def _largest(values: Array) -> Array:
-    return np.abs(values).max(axis=-1)
-
-
-def _best_return(times: Array, states: Array) -> tuple[Array, Array, Array]:
-    """The number of crossings after which the state repeats, the residual, and the period."""
-    size = _largest(states[:, 0])
-    lag, residual = np.ones(len(times), int), np.full(len(times), np.inf)
-    for candidate in range(1, _LAGS + 1):
-        earlier = states[:, candidate : candidate + _RETURNS] * (-1) ** candidate
-        spans = times[:, :2] - times[:, candidate : candidate + 2]
-        miss = np.maximum(
-            _largest(states[:, :_RETURNS] - earlier).max(axis=1) / size,
-            np.abs(spans[:, 1] / spans[:, 0] - 1),
-        )
-        better = miss < _CLEARLY_BETTER * residual
-        lag[better], residual[better] = candidate, miss[better]
-    each = np.arange(len(times))
-    # Far from periodic, the mean over all crossings is the steadier estimate.
-    turns = np.where(residual < _NOT_A_WAVE, 0, (np.isfinite(times).sum(axis=1) - 1) // 2)
-    back = np.where(turns > 0, 2 * turns, lag * (1 + lag % 2))
-    period = (times[:, 0] - times[each, back]) / np.maximum(turns, 1)
-    return lag, np.where(np.isinf(residual), np.nan, residual), period
 
 
 class _Judge:
@@ -72,20 +41,20 @@ class _Judge:
         self.relaxation = 2 * np.abs(self.mu) / (1 + np.abs(self.mu))
         if self.linear:
             self.relaxation[self.mu == 0] = np.inf  # nothing relaxes: each mode stays as it is
-        self.start_size = np.minimum(_largest(runs.state), 1)
+        self.start_size = np.minimum(largest(runs.state), 1)
         self.earlier_state, self.earlier_t = runs.state.copy(), runs.t.copy()
         self.history = History(len(runs))
         self.next_look = np.zeros(len(runs))
 
     def check(self, rows: Array, may_stop: Array) -> tuple[Array, Array]:
         state, t = self.runs.state[rows], self.runs.t[rows]
-        size, mu, goal = _largest(state), self.mu[rows], self.goal[rows]
-        speed = _largest(state - self.earlier_state[rows]) / (size * (t - self.earlier_t[rows]))
+        size, mu, goal = largest(state), self.mu[rows], self.goal[rows]
+        speed = largest(state - self.earlier_state[rows]) / (size * (t - self.earlier_t[rows]))
         self.earlier_state[rows], self.earlier_t[rows] = state, t
 
         faded = SAFETY * np.where(mu < 0, size / self.start_size[rows], np.inf)
         faded[size == 0] = 0
-        stopped = SAFETY * (speed + 1e-16) / np.minimum(self.relaxation[rows], _SMALLEST_GAP)
+        stopped = SAFETY * (speed + 1e-16) / np.minimum(self.relaxation[rows], returns.SMALLEST_GAP)
         at_zero = may_stop & (faded <= goal)
         at_rest = may_stop & (stopped <= goal) & ~at_zero
         self._report_rest(rows[at_zero], 0 * state[at_zero], faded[at_zero])
@@ -93,15 +62,13 @@ class _Judge:
         finished = at_zero | at_rest
 
         times, states = self.runs.crossings(rows)
-        lag, residual, period = _best_return(times, states)
+        lag, residual, period = returns.best_return(times, states, largest(states[:, 0]), odd=True)
         oscillating = t - times[:, 0] < 2 * period
         residual[~oscillating] = period[~oscillating] = np.nan
         moving = np.isnan(residual)
         self.history.add(rows, np.where(moving, t, times[:, 0]), np.where(moving, speed, residual))
         interval = period / (1 + lag % 2)
-        gap = np.clip(
-            np.nan_to_num(self.history.decay_rate(rows)) * interval, _SMALLEST_GAP, _LARGEST_GAP
-        )
+        gap = returns.gap(self.history.decay_rate(rows), interval)
         gap = np.minimum(gap, self.relaxation[rows] * interval)
         residual += 0.1 * self.runs.table.tolerance[rows]
         remaining = SAFETY * residual / gap
@@ -122,10 +89,10 @@ class _Judge:
             return
         points, N = self.points.take(rows), state.shape[1]
         K, away = (
-            dominant_mode(state[:, None] + (_largest(state) == 0)[:, None, None]),
+            dominant_mode(state[:, None] + (largest(state) == 0)[:, None, None]),
             state.any(axis=1),
         )
-        power = np.abs(np.fft.fft(state / _largest(state)[:, None])) ** 2
+        power = np.abs(np.fft.fft(state / largest(state)[:, None])) ** 2
         harmonics = np.arange(N) % np.gcd(K, N)[:, None] == 0
         purity = (power * harmonics).sum(axis=1) / power.sum(axis=1)
         one_mode = purity > 1 - self.goal[rows]
@@ -148,10 +115,10 @@ class _Judge:
             uncertainty=uncertainty,
         )
         if self.multipliers:
-            interval = 1 / (1 + points["beta"] * (np.abs(points["alpha"]) + 2 * points["L"]))
+            interval = 1 / theory.fastest_rate(points)
             found = stability.of_fixed_points(self.runs, rows, state, interval)
             write_rows(self.summary, rows, stability=found.stability)
-            write_rows(self.summary, rows[np.isnan(found.floquet)], reason=_NO_MULTIPLIERS)
+            write_rows(self.summary, rows[np.isnan(found.floquet)], reason=NO_MULTIPLIERS)
 
     def _report_motion(
         self, rows: Array, K: Array, period: Array, lag: Array, residual: Array, remaining: Array
@@ -199,7 +166,7 @@ class _Judge:
             stability=np.where(settled, verdict, ""),
             floquet=np.where(settled, floquet, np.nan),
             reason=first_true(
-                (settled & np.isnan(floquet) & self.multipliers, _NO_MULTIPLIERS),
+                (settled & np.isnan(floquet) & self.multipliers, NO_MULTIPLIERS),
                 (wave & lopsided, "the wave's upper and lower halves differ"),
                 (wave, ""),
                 (periodic_mixture, "periodic, but not one travelling wave"),
@@ -217,25 +184,28 @@ class _Judge:
         if not rows.size:
             return
         state = self.runs.state[rows]
-        # A creeping pattern persists too, but only an oscillation moves visibly within a short time.
+        # A creeping pattern persists too, but only an oscillation moves visibly in a short time.
         probes = self.runs.probe(rows, state, 10.0)
         probes.advance()
-        lively = _largest(probes.state - state) > _NOT_A_WAVE * _largest(state)
+        lively = largest(probes.state - state) > _NOT_A_WAVE * largest(state)
         mixed = lively & self._lasting(rows)
+        K, beta = dominant_mode(state[:, None]), self.points["beta"][rows]
+        amplitude = theory.mode_amplitudes(state)[np.arange(len(rows)), K]
+        moved = largest(theory.mode_amplitudes(probes.state) - theory.mode_amplitudes(state))
+        creeping = ~lively & (moved < _CREEP * amplitude) & (self.mu[rows] > 0)
         write_rows(
             self.summary,
             rows,
             outcome=np.where(mixed, "mixed", "unsettled"),
-            reason=np.where(
-                mixed,
-                "a static pattern and oscillation persist together",
-                self._why_unsettled(rows),
+            reason=first_true(
+                (mixed, "a static pattern and oscillation persist together"),
+                (creeping, "the pattern keeps its shape, but still creeps along the ring"),
+                (True, self._why_unsettled(rows)),
             ),
-            wavenumber=dominant_mode(state[:, None]),
-            peak=state.max(axis=1) / self.points["beta"][rows],
-            **dict.fromkeys(
-                ("direction", "period", "omega", "amplitude", "purity", "uncertainty"), np.nan
-            ),
+            wavenumber=K,
+            peak=state.max(axis=1) / beta,
+            amplitude=np.where(lively, np.nan, amplitude / beta),
+            **dict.fromkeys(("direction", "period", "omega", "purity", "uncertainty"), np.nan),
         )
 
     def _lasting(self, rows: Array) -> Array:

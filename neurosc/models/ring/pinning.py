@@ -10,8 +10,6 @@ import numpy as np
 from scipy.linalg import circulant
 
 from neurosc.arrays import Array
-from neurosc.models.points import Points
-from neurosc.models.ring import theory
 from neurosc.models.ring.harmonics import Balance, activation, sampled
 
 LARGEST_CELL = 400
@@ -21,21 +19,19 @@ _SAMPLES_IN_A_SHIFT = 256
 
 
 def cell_size(balance: Balance) -> int:
-    return balance.N // math.gcd(balance.N, balance.K)
+    return balance.ring.N // math.gcd(balance.ring.N, balance.K)
 
 
 def _weights(balance: Balance) -> Array:
     n = cell_size(balance)
-    ring = Points(1, {"N": balance.N, "L": balance.L, "alpha": balance.alpha})
-    return balance.beta * circulant(
-        np.fft.ifft(theory.W(ring, np.arange(n) * (balance.N // n))).real
-    )
+    eigenvalues = balance.alpha + balance.ring.coupling(np.arange(n) * (balance.ring.N // n))
+    return balance.beta * circulant(np.fft.ifft(eigenvalues).real)
 
 
 def _slowest_state(balance: Balance, z: Array) -> tuple[Array, Array]:
     """And the direction of motion there."""
     n, V = cell_size(balance), balance.harmonics(z)
-    wave = balance.K * n // balance.N
+    wave = balance.K * n // balance.ring.N
     phases = (
         np.arange(_SAMPLES_IN_A_SHIFT)[:, None] - _SAMPLES_IN_A_SHIFT * wave * np.arange(n)
     ) % (n * _SAMPLES_IN_A_SHIFT)

@@ -2,12 +2,17 @@
 
 from neurosc.models.declarations import (
     AUTO,
+    FLOQUET,
+    FOUND,
     OUTCOME,
     PERIOD,
     POSITIVE,
+    REASON,
     SHARED_COLUMNS,
     SHARED_SETTINGS,
+    STABILITY,
     STATE,
+    UNCERTAINTY,
     Column,
     Range,
     Setting,
@@ -24,6 +29,15 @@ SETTINGS = (
     Setting("beta", "params", "Gain", numbers=Range(1e-6, 1e6)),
     Setting("tau", "params", "Time constant", 1.0, POSITIVE),
     Setting("activation", "params", "Activation", "tanh", words=("tanh", "cubic", "linear")),
+    Setting(
+        "weights",
+        "params",
+        "In place of L: the weight of x[i+offset], by offset",
+        None,
+        list_of=Range(-1e4, 1e4),
+        form="map",
+    ),
+    Setting("noise", "params", "σ in τ du = (…) dt + σ√τ dW", 0.0, Range(0, 1e6)),
     Setting("u0", "initial", "Start", "wave", words=("wave", "random"), list_of=STATE),
     Setting("K", "initial", "Wavenumber of the start", 1, Range(0, MAX_UNITS, whole=True)),
     Setting("amplitude0", "initial", "Amplitude of the start", AUTO, STATE, (AUTO,)),
@@ -31,25 +45,37 @@ SETTINGS = (
     *SHARED_SETTINGS,
 )
 
-COLUMNS = (
-    OUTCOME,
+_WAVE = (
     PERIOD,
     Column("wavenumber", "Wavenumber, from 0 to N/2"),
     Column("direction", "+1: towards increasing i"),
     Column("omega", "Angular frequency"),
     Column("amplitude", "Amplitude of one unit's fundamental"),
     Column("peak", "Largest u"),
+)
+ORBIT_COLUMNS = (FOUND, *_WAVE, STABILITY, FLOQUET, UNCERTAINTY, REASON)
+COLUMNS = (
+    OUTCOME,
+    *_WAVE,
     Column("purity", "Share of the power in the wave and its harmonics"),
+    Column("period_standard_error", "Standard error of the mean period", needs="noise"),
+    Column("amplitude_standard_error", "Standard error of the mean amplitude", needs="noise"),
+    Column("rms", "Root mean square of u in a noisy run", needs="noise"),
     *SHARED_COLUMNS,
 )
 
 THEORY_COLUMNS = (
     *prediction("period_linear", "Period of the linear network (eq. 20)"),
     *prediction("period_averaging", "Saturated period (eq. 15)"),
+    *prediction("period_exact", "Period of the exact wave"),
     *prediction("amplitude_averaging", "Amplitude of one unit (eq. 27)"),
     *prediction("amplitude_describing", "Amplitude from the describing function"),
+    *prediction("amplitude_exact", "Amplitude of the exact wave"),
+    *prediction("rms_linear", "rms of the linear ring below onset", needs="noise"),
     *prediction("wavenumber_averaging", "Mode predicted to win from this start (eq. 25)"),
     *prediction("floquet_averaging", "Multiplier of the competing modes (eq. 25)"),
+    Column("beta_onset", "Gain at which rest loses stability"),
+    Column("wavenumber_onset", "Mode that grows first", needs="weights"),
     Column("wave_count", "Number of waves born at onset (eq. 6, for any L)"),
     Column("validity_period", "Expected relative error of period_averaging"),
     Column("validity_amplitude", "Expected relative error of amplitude_averaging"),
@@ -78,6 +104,8 @@ QUANTITIES = (
         {"wavenumber_averaging": "predicted by eq. 25"},
         ("wavenumber_averaging",),
     ),
+    Quantity("rms", "root mean square of u", {"rms_linear": "linear theory"}),
+    Quantity("lyapunov_exponent", "Lyapunov exponent", of_the_state=False),
     Quantity("floquet", "largest multiplier", {"floquet_averaging": "eq. 25"}),
     Quantity(
         "",

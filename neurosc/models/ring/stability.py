@@ -11,15 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from neurosc.arrays import Array
+from neurosc.models.orbits import MULTIPLIERS_KEPT
 from neurosc.numerics.linearisation import flow_derivative, stability, velocity
 from neurosc.numerics.runs import Runs
 
 _NUDGE = 1e-5  # in βu; the cubic term and round-off are then both near 1e-10
 _DIFFERENCE_ERROR = 1e-9
 _LARGEST_DENSE = 600  # n; beyond this Arnoldi's method is faster
+_MISSING = complex(np.nan, np.nan)
 _MOST_NUMBERS = 20_000_000  # in the nudged states held at once
 _ARNOLDI_VECTORS, _ARNOLDI_RESTARTS = 60, 30
-_KEPT = 8
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,11 @@ class Multipliers:
 
 
 def of_orbits(runs: Runs, rows: Array, state: Array, period: Array, K: Array) -> Multipliers:
-    """K is negative for a wave that runs towards decreasing i, and 0 for an orbit that is no wave."""
+    """K is negative for a wave towards decreasing i, and 0 for an orbit that is no wave."""
     N = state.shape[1]
-    leading, error = np.empty((len(rows), _KEPT), complex), np.empty(len(rows))
+    leading, error = np.empty((len(rows), MULTIPLIERS_KEPT), complex), np.empty(len(rows))
     for wave in np.unique(K).tolist():
-        same = np.flatnonzero(K == wave)
+        same = np.flatnonzero(wave == K)
         cells = math.gcd(wave, N) if wave else 1
         n = N // cells
         turns, shift = (n, pow(wave // cells, -1, n)) if wave else (1, 0)
@@ -50,16 +51,17 @@ def of_orbits(runs: Runs, rows: Array, state: Array, period: Array, K: Array) ->
         flow /= np.sqrt((flow**2).sum(axis=1, keepdims=True))
         found = _multipliers(runs, rows[same], state[same], duration, n, turns, shift, flow)
         leading[same], error[same] = found.leading, found.error
+    leading[:, N - 1 :] = _MISSING  # the trivial one, projected to 0
     return Multipliers(leading, error)
 
 
 def of_fixed_points(runs: Runs, rows: Array, state: Array, interval: Array) -> Multipliers:
-    """Over an interval, which should be short enough for every mode to change by about e at most."""
+    """Over an interval, which should be so short that no mode changes by much more than e."""
     N = state.shape[1]
     cell = np.full(len(rows), N)
     for n in (n for n in range(N // 2, 0, -1) if N % n == 0):
         cell[np.abs(state - np.roll(state, n, axis=1)).max(axis=1) <= _DIFFERENCE_ERROR] = n
-    leading, error = np.empty((len(rows), _KEPT), complex), np.empty(len(rows))
+    leading, error = np.empty((len(rows), MULTIPLIERS_KEPT), complex), np.empty(len(rows))
     for n in np.unique(cell).tolist():
         same = np.flatnonzero(cell == n)
         no_flow = np.zeros_like(state[same])
@@ -92,7 +94,7 @@ def _multipliers(
     miss = short_map(everything, flow[:, None])[:, 0] - flow
     error = turns * (_DIFFERENCE_ERROR + 10 * np.sqrt((miss**2).sum(axis=1)))
 
-    leading = np.full((len(rows), _KEPT), np.nan, complex)
+    leading = np.full((len(rows), MULTIPLIERS_KEPT), _MISSING)
     if n > _LARGEST_DENSE or n * N > _MOST_NUMBERS:
         for row in everything:
             one = everything[row : row + 1]
@@ -110,14 +112,16 @@ def _multipliers(
         blocks[:, 0] -= (blocks[:, 0] * along[:, None]).sum(axis=2)[..., None] * along[:, None]
         uniform = np.linalg.eigvals(blocks[:, :1].real).astype(complex)
         roots = np.concatenate([uniform, np.linalg.eigvals(blocks[:, 1:])], axis=1)
-        leading[part] = _largest((roots**turns * bloch).reshape(len(part), -1))
-    leading[np.isnan(error)] = np.nan
+        values = roots**turns * bloch
+        values = np.concatenate([values, values[:, 1 : (cells + 1) // 2].conj()], axis=1)
+        leading[part] = _largest(values.reshape(len(part), -1))
+    leading[np.isnan(error)] = _MISSING
     return Multipliers(leading, error)
 
 
 def _largest(values: Array) -> Array:
-    padded = np.pad(values, ((0, 0), (0, _KEPT)))
-    order = np.argsort(-np.abs(padded), axis=1, kind="stable")[:, :_KEPT]
+    padded = np.pad(values, ((0, 0), (0, MULTIPLIERS_KEPT)), constant_values=_MISSING)
+    order = np.argsort(-np.abs(padded), axis=1, kind="stable")[:, :MULTIPLIERS_KEPT]
     return np.take_along_axis(padded, order, axis=1)
 
 
@@ -144,5 +148,5 @@ def _arnoldi(
             return_eigenvectors=False,
         )
     except ArpackError:
-        return np.full(_KEPT, np.nan)
+        return np.full(MULTIPLIERS_KEPT, _MISSING)
     return _largest(values[None])[0]

@@ -7,6 +7,8 @@ from neurosc.models.points import Points
 from neurosc.models.ring import theory
 
 _WAVE_BELOW_ONSET, _RANDOM_SPREAD = 0.1, 0.01
+# Run after run below onset would shrink a carried state to exactly 0, from which nothing grows.
+_FAINTEST = 1e-9
 
 
 def initial_state(points: Points) -> Array:
@@ -28,6 +30,11 @@ def initial_state(points: Points) -> Array:
         u = points.or_else("amplitude0", _RANDOM_SPREAD)[:, None] * _normal(points, stream=0)
     else:
         u = np.tile(kind, (len(points), 1))
+    if points.carried:
+        carried = points.carried["u"][:, :N]
+        size = np.abs(carried).max(axis=1, keepdims=True)
+        lifted = carried * np.maximum(1, _FAINTEST / size)
+        u = np.where(size > 0, lifted, u)
     if points["jitter"].any():
         u = u + points["jitter"][:, None] * _normal(points, stream=1)
     return np.ascontiguousarray(u)

@@ -3,6 +3,8 @@
 K has the points along its last axis.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from neurosc.arrays import Array
@@ -10,12 +12,6 @@ from neurosc.models.points import Points
 
 _ON_ONSET = 1e-12  # αβ − 1 this small is the round-off of αβ = 1
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
-
-
-def mu(points: Points) -> Array:
-    """αβ − 1: every mode's growth rate at rest, in units of 1/τ (eq. 12)."""
-    value = points["alpha"] * points["beta"] - 1
-    return np.where(np.abs(value) < _ON_ONSET, 0.0, value)
 
 
 def _sin_pi(numerator: Array, denominator: Array) -> Array:
@@ -30,16 +26,63 @@ def sine(points: Points, K: Array, unit: Array) -> Array:
     return _sin_pi(2 * K * unit, points["N"])
 
 
-def S(points: Points, K: Array) -> Array:
-    """S_K = Σ_{l=1..L} sin(2πKl/N), summed in closed form."""
+@lru_cache(64)
+def _transform(N: int, weights: tuple[tuple[int, float], ...]) -> Array:
+    """Σ w·exp(2πiK·offset/N) for every K, with round-off taken for the 0 that it is."""
+    offsets, values = np.array(weights).T
+    sums = np.fft.fft(np.bincount(-offsets.astype(int) % N, values, N)).view(float)
+    return np.where(np.abs(sums) < _ON_ONSET * np.abs(values).sum(), 0, sums).view(complex)
+
+
+def coupling(points: Points, K: Array | None) -> Array:
+    """The coupling's eigenvalue C_K − 2i·S_K; without K, the largest C_K of any mode.
+
+    The paper's ring has C_K = 0, and S_K = Σ_{l=1..L} sin(2πKl/N), summed here in closed form.
+    """
     N, L = points["N"], points["L"]
-    divisor = _sin_pi(K, N)
-    return _sin_pi(K * L, N) * _sin_pi(K * (L + 1), N) / np.where(divisor == 0, 1, divisor)
+    if not points.given("weights"):
+        if K is None:
+            return np.zeros(len(points))
+        divisor = _sin_pi(K, N)
+        return -2j * (_sin_pi(K * L, N) * _sin_pi(K * (L + 1), N) / np.where(divisor, divisor, 1))
+    N, index = np.broadcast_arrays(N, 0 if K is None else K % N)
+    values = np.empty(N.shape, complex)
+    for size in np.unique(points["N"]).tolist():
+        sums = _transform(size, tuple(points.common("weights").items()))
+        values[size == N] = sums.real.max() if K is None else sums[index[size == N]]
+    return values
+
+
+def reach(points: Points) -> Array:
+    """Half the sum of the weights' sizes, which bounds S_K. It is L for the paper's ring."""
+    if not points.given("weights"):
+        return points["L"]
+    return np.full(len(points), max(sum(map(abs, points.common("weights").values())) / 2, 1e-3))
+
+
+def fastest_rate(points: Points) -> Array:
+    """A bound on the Jacobian's eigenvalues, in units of 1/τ."""
+    return 1 + points["beta"] * (np.abs(points["alpha"]) + 2 * reach(points))
+
+
+def S(points: Points, K: Array) -> Array:
+    return coupling(points, K).imag / -2
 
 
 def W(points: Points, K: Array) -> Array:
     """The weight matrix's eigenvalue for mode K."""
-    return points["alpha"] - 2j * S(points, K)
+    return points["alpha"] + coupling(points, K)
+
+
+def gain(points: Points, K: Array | None = None) -> Array:
+    """β·Re W_K, which is αβ for the paper's ring. Without K, that of the fastest mode."""
+    return points["beta"] * (points["alpha"] + coupling(points, K).real)
+
+
+def mu(points: Points, K: Array | None = None) -> Array:
+    """The growth rate at rest, in units of 1/τ (eq. 12)."""
+    value = gain(points, K) - 1
+    return np.where(np.abs(value) < _ON_ONSET, 0.0, value)
 
 
 def is_static(points: Points, K: Array) -> Array:
@@ -53,7 +96,7 @@ def modes(points: Points) -> Array:
 
 
 def wave_count(points: Points) -> Array:
-    """Eq. 6, less the modes that do not oscillate when L > 1."""
+    """Eq. 6, less the modes that do not oscillate when the coupling is not L = 1."""
     return np.count_nonzero(S(points, modes(points)), axis=0)
 
 
@@ -63,18 +106,19 @@ def period_linear(points: Points, K: Array) -> Array:
     return np.pi * points["tau"] / (points["beta"] * np.where(size > 0, size, np.nan))
 
 
-def _above_onset(points: Points) -> Array:
-    return np.where((mu(points) > 0) & (points["activation"] != "linear"), mu(points), np.nan)
+def _above_onset(points: Points, K: Array) -> Array:
+    growth = mu(points, K)
+    return np.where((growth > 0) & (points["activation"] != "linear"), growth, np.nan)
 
 
 def period_averaging(points: Points, K: Array) -> Array:
     """Eq. 15, and the frequency given after eq. 27."""
-    return period_linear(points, K) * (1 + _above_onset(points))
+    return period_linear(points, K) * (1 + _above_onset(points, K))
 
 
 def amplitude_averaging(points: Points, K: Array) -> Array:
     """Eq. 27, for one unit."""
-    growth = _above_onset(points)
+    growth = _above_onset(points, K)
     return (
         np.where(is_static(points, K), np.sqrt(3), 2)
         / points["beta"]
@@ -98,7 +142,7 @@ def amplitude_describing(points: Points, K: Array) -> Array:
     """The amplitude at which the activation's gain has fallen to 1/α. Exact for a static mode."""
     if points.common("activation") != "tanh":
         return amplitude_averaging(points, K)  # for the cubic, the two are the same
-    growth, static = _above_onset(points), is_static(points, K)
+    growth, static = _above_onset(points, K), is_static(points, K)
     excess = growth * (2 + growth)
     a = np.sqrt(2 * excess)
     # 1/gain² − 1 is close to proportional to a² throughout, so each round gains over a digit.
@@ -108,30 +152,54 @@ def amplitude_describing(points: Points, K: Array) -> Array:
     return a / points["beta"]
 
 
-def _third_harmonic_detuning(points: Points, K: Array) -> Array:
-    return np.where(is_static(points, K), np.nan, np.abs(3 * S(points, K) - S(points, 3 * K)))
+def _third_harmonic(points: Points, K: Array) -> Array:
+    """Its amplitude is this, times a third of the saturation, times the fundamental's."""
+    growth, first, third = _above_onset(points, K), W(points, K), W(points, 3 * K)
+    detuning = first.real + 3j * first.imag - third
+    response = np.where(detuning == 0, complex(np.inf, np.inf), third / detuning)
+    return np.where(np.isnan(growth) | is_static(points, K), np.nan, response)
+
+
+def _saturation(points: Points, K: Array) -> Array:
+    """The share of its gain that a mode gives up to hold its amplitude."""
+    return 1 - 1 / (1 + _above_onset(points, K))
 
 
 def validity_period(points: Points, K: Array) -> Array:
-    growth = _above_onset(points)
-    detuning = np.abs(S(points, K)) * _third_harmonic_detuning(points, K)
-    return (growth * np.abs(W(points, K)) / (1 + growth)) ** 2 / (12 * detuning)
+    first = W(points, K)
+    lag = _saturation(points, K) ** 2 * np.abs(_third_harmonic(points, K).imag) / 3
+    error = np.where(first.imag == 0, np.inf, lag * np.abs(first**2 / (first.real * first.imag)))
+    return np.where(np.isnan(lag), np.nan, error)
 
 
 def validity_amplitude(points: Points, K: Array) -> Array:
-    growth, detuning = _above_onset(points), _third_harmonic_detuning(points, K)
-    third_harmonic = growth * np.abs(W(points, 3 * K)) / (6 * (1 + growth) * detuning)
-    saturation = np.abs(amplitude_describing(points, K) / amplitude_averaging(points, K) - 1)
-    return saturation + np.where(is_static(points, K), 0, third_harmonic)
+    third = _saturation(points, K) * np.abs(_third_harmonic(points, K)) / 3
+    flattening = np.abs(amplitude_describing(points, K) / amplitude_averaging(points, K) - 1)
+    return flattening + np.where(is_static(points, K), 0, third)
+
+
+def rate_averaging(points: Points, K: Array) -> Array:
+    """The largest eigenvalue of eq. 25 at mode K, in units of 1/τ: −μ for the paper's ring."""
+    J, growth = modes(points), _above_onset(points, K)
+    suppression = np.where(is_static(points, K), 3, 2) * _saturation(points, K)
+    rivals = gain(points, J) * (1 - suppression) - 1
+    return np.where(np.equal(J, K) | (J + K == points["N"]), -2 * growth, rivals).max(axis=0)
+
+
+def rms_linear(points: Points) -> Array:
+    """Below onset, each mode of the linear ring is an Ornstein-Uhlenbeck process."""
+    decay = -mu(points, np.arange(points.common("N"))[:, None])
+    variance = np.where(decay > 0, 1 / (2 * decay), np.nan).T.copy().mean(axis=1)
+    return np.where(points["noise"] > 0, points["noise"] * np.sqrt(variance), np.nan)
 
 
 def validity_stability(points: Points, K: Array) -> Array:
     """The strongest resonance between wave K and a pair of modes J and 2K − J."""
-    growth, N = _above_onset(points), points.common("N")
+    N = points.common("N")
     J = (K + np.arange(1, N // 2 + 1)[:, None]) % N
-    coupling = np.sqrt(np.abs(W(points, J)) * np.abs(W(points, 2 * K - J)))
+    strength = np.sqrt(np.abs(W(points, J)) * np.abs(W(points, 2 * K - J)))
     detuning = np.abs(2 * S(points, K) - S(points, J) - S(points, 2 * K - J))
-    return growth / (2 * (1 + growth)) * (coupling / detuning).max(axis=0)
+    return _saturation(points, K) / 2 * (strength / detuning).max(axis=0)
 
 
 def linear_solution(points: Points, u0: Array, t: Array) -> Array:

@@ -65,6 +65,6 @@ def observe(runs: Runs, rows: Array, period: Array, K: Array) -> Waveform:
         amplitude=2 * np.hypot(profile[:, 2], profile[:, 3]) / period,
         peak=np.maximum(profile[:, 1], snapshots.max(axis=(1, 2))),
         purity=1 - lost.min(axis=0) / power,
-        deviation=np.where(forward, *deviation),
+        deviation=np.where(forward, deviation[0], deviation[1]),
         squareness=np.sqrt(power),
     )

@@ -1,0 +1,71 @@
+"""The patterns, and the state that responds to them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from neurosc.arrays import Array, Columns
+from neurosc.models.points import Points
+
+# The state holds θ and the weights, after two numbers that follow from them and serve to measure:
+# the response to one watched pattern, and the mean of c² less θ, which is 0 where θ turns.
+WATCHED, DRIVE, THETA, WEIGHTS = range(4)
+_NEGLIGIBLE = 1e-10  # of the largest singular value
+_TIE = 1e-3  # two responses this near are one, so that no pattern is selected
+
+
+@dataclass(frozen=True)
+class Inputs:
+    x: Array  # by pattern and synapse
+    p: Array
+
+    @classmethod
+    def of(cls, points: Points) -> "Inputs":
+        x = np.array(points.common("patterns"))
+        p = np.array(points.common("probabilities") or np.ones(len(x)))
+        return cls(x, p / p.sum())
+
+    @cached_property
+    def _decomposition(self) -> tuple[Array, Array]:
+        _, sizes, directions = np.linalg.svd(np.sqrt(self.p)[:, None] * self.x)
+        return sizes[sizes > _NEGLIGIBLE * sizes[0]], directions
+
+    @property
+    def span(self) -> Array:
+        return self._decomposition[1][: len(self._decomposition[0])]
+
+    @property
+    def unfelt(self) -> Array:
+        return self._decomposition[1][len(self.span) :]
+
+    @property
+    def independent(self) -> bool:
+        return len(self.span) == len(self.x)
+
+    @property
+    def weakest(self) -> float:
+        """The mean square input in the direction that learns slowest."""
+        return self._decomposition[0][-1] ** 2
+
+    @property
+    def strongest(self) -> float:
+        """A bound on the rates of learning at a selective state, in units of η."""
+        return self._decomposition[0][0] ** 2 / self.p.min()
+
+    def responses(self, m: Array) -> Array:
+        return np.einsum("...j,ij->...i", m, self.x)
+
+    def state(self, m: Array, theta: Array) -> Array:
+        c = self.responses(m)
+        return np.column_stack([c[:, 0], (self.p * c**2).sum(axis=1) - theta, theta, m])
+
+    def selection(self, c: Array, error: Array | float = 0) -> Columns:
+        """From each run's responses. Selectivity is 1 − mean/largest, as BCM defined it."""
+        best = c.max(axis=1)
+        alone = (c >= (best * (1 - _TIE) - error)[:, None]).sum(axis=1) == 1
+        return {
+            "selected": np.where(alone & (best > 0), c.argmax(axis=1), np.nan),
+            "selectivity": np.where(best > 0, 1 - (self.p * c).sum(axis=1) / best, np.nan),
+            "response": best,
+        }

@@ -1,0 +1,44 @@
+"""Gives the collected arrays their dimensions and descriptions."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from neurosc.arrays import Array, Columns
+from neurosc.config.experiment import Experiment
+from neurosc.results.groups import Group, OnDisk, Variable
+
+# Each group that has arrays for every point, and its dimensions after those of the sweep.
+POINT_GROUPS = {
+    "final": (),
+    "traces": ("sample",),
+    "waveform": ("phase",),
+    "multipliers": ("multiplier",),
+}
+_MEANING = {"t": "Time", "real": "Real part", "imag": "Imaginary part"}
+
+
+def summary_group(experiment: Experiment, command: str, summary: Columns) -> Group:
+    meaning = {setting.name: setting.description for setting in experiment.model.settings}
+    variables: dict[str, Variable] = {}
+    members: dict[str, Variable] = {}
+    for axis in experiment.axes:
+        along = {k: Variable((axis.name,), v, meaning[k]) for k, v in axis.members.items()}
+        index = Variable((axis.name,), np.arange(len(axis)), "Position along this axis")
+        variables[axis.name] = along.pop(axis.name, index)
+        members |= along
+    variables = variables or {"point": Variable(("point",), np.arange(1), "The one run")}
+    dims = tuple(variables)
+    variables |= members
+    for column in experiment.model.columns_of(command, experiment.points):
+        if column.name not in variables:
+            values = summary[column.name].reshape(experiment.shape or 1)
+            variables[column.name] = Variable(dims, values, column.description)
+    return Group(variables)
+
+
+def point_group(experiment: Experiment, name: str, arrays: Mapping[str, Array | OnDisk]) -> Group:
+    model = experiment.model
+    dims = (*(axis.name for axis in experiment.axes), *POINT_GROUPS[name], model.element)
+    meaning = _MEANING | {variable.name: variable.description for variable in model.variables}
+    return Group({k: Variable(dims[: len(v.shape)], v, meaning[k]) for k, v in arrays.items()})
