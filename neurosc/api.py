@@ -104,9 +104,13 @@ def run(
     scheduler: str | None = None,
     progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
 ) -> Result:
+    from threadpoolctl import threadpool_limits
+
     from neurosc.results.destination import Destination
     from neurosc.runner.job import Job
 
     path = output or plan.experiment.fixed["path"]
     destination = Destination(path, plan.digest) if path else None
-    return Job(plan, destination, workers, scheduler, overwrite, plot, progress).run()
+    # BLAS's own threads would fight the workers for the cores, and could change the last digits.
+    with threadpool_limits(1, "blas"):
+        return Job(plan, destination, workers, scheduler, overwrite, plot, progress).run()

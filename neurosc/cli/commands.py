@@ -270,9 +270,7 @@ def _compute(
 
 def _print(result: Result, form: str) -> None:
     if form == "table":
-        from neurosc.cli.table import print_table
-
-        print_table(result)
+        click.echo(str(result))
     else:
         from neurosc.results.text import write_csv, write_json
 

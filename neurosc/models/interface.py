@@ -40,6 +40,12 @@ class Quantity:
     beside: dict[str, str] = field(default_factory=dict)  # other columns to draw, with their labels
     measured: tuple[str, ...] = ()  # those of them that are drawn as points
     of_the_state: bool = True  # and so in doubt if that is unstable or unsettled
+    error: str = ""  # the column that gives its error bars
+
+
+LYAPUNOV = Quantity(
+    "lyapunov_exponent", "Lyapunov exponent", of_the_state=False, error="lyapunov_uncertainty"
+)
 
 
 class Model(ABC):

@@ -12,6 +12,7 @@ from neurosc import style
 from neurosc.arrays import Array, Columns
 from neurosc.models.interface import Quantity
 from neurosc.results import panels
+from neurosc.results.diagrams import draw_branch, mark_on_curves
 from neurosc.results.view import View
 
 _MOST_POINTS, _MOST_FACETS, _MOST_BANDS = 4000, 4, 8
@@ -20,10 +21,12 @@ _SHADES = ("#E4EEF6", "white", "#FBEBDD")
 _PANEL_WIDTH, _STRIP_HEIGHT = 4.1, 0.16  # inches
 
 
-def draw_curves(figure: Figure, view: View, quantities: list[Quantity], bands: str | None) -> None:
+def draw_curves(
+    figure: Figure, view: View, quantities: list[Quantity], bands: str | None, events: Columns
+) -> None:
     """A grid of panels, with a thin strip under each column for each column of words."""
     assert view.x
-    table = _in_order(view.table, view.x)
+    table, bands = _in_order(view.table, view.x), bands if bands in view.table else None
     labels = [panels.settings_text({view.y: y}) for y in table[view.y][:, 0]] if view.y else [""]
     strips = [q for q in quantities if q.name and panels.is_words(table[q.name])]
     plots = [q for q in quantities if q not in strips]
@@ -43,7 +46,12 @@ def draw_curves(figure: Figure, view: View, quantities: list[Quantity], bands: s
         x = panels.positions(column[-1], "x", view.x, part[view.x])
         shown = plots if facets else plots[place::across]
         for axes, quantity in zip(column, shown, strict=False):
-            handles = _panel(axes, x, part, quantity)
+            handles = _panel(axes, x, part, quantity, view.x)
+            for family, colour in zip(range(len(x) * bool(events)), style.COLOURS, strict=False):
+                own = events[view.y] == part[view.y][family, 0] if view.y else slice(None)
+                named = len(x) == 1 and axes is grid[0, 0]
+                shade = colour if len(x) > 1 else "black"
+                mark_on_curves(axes, events[view.x][own], events["kind"][own], shade, named)
             if handles and (not facets or place == across - 1):
                 style.legend(axes, handles=handles, beside=facets)
         for axes in column[len(shown) : down]:
@@ -66,15 +74,20 @@ def draw_curves(figure: Figure, view: View, quantities: list[Quantity], bands: s
         figure.legend(handles=key, loc="outside lower center", ncols=2 * across, frameon=False)
 
 
+def _revisits(x: Array) -> bool:
+    """As an axis does that carries its state up and down."""
+    return len(np.unique(x)) < len(x) and not panels.is_words(x)
+
+
 def _in_order(table: Columns, x: str) -> Columns:
     order = np.arange(table[x].shape[1])
-    if not panels.is_words(table[x]):
+    if not (panels.is_words(table[x]) or _revisits(table[x][0])):
         order = np.argsort(table[x][0], kind="stable")
     order = order[:: math.ceil(len(order) / _MOST_POINTS)]
     return {name: values[:, order] for name, values in table.items()}
 
 
-def _panel(axes: Any, x: Array, table: Columns, quantity: Quantity) -> list[Line2D]:
+def _panel(axes: Any, x: Array, table: Columns, quantity: Quantity, along: str) -> list[Line2D]:
     """Returns the samples for its legend."""
     style.label(axes, axes.get_xlabel(), quantity.label)
     beside = [name for name in quantity.beside if np.isfinite(table.get(name, np.nan)).any()]
@@ -82,7 +95,9 @@ def _panel(axes: Any, x: Array, table: Columns, quantity: Quantity) -> list[Line
     key: dict[str, Any] = {}
     for family, colour in zip(range(len(x)), style.COLOURS, strict=False):
         row = {name: values[family] for name, values in table.items()}
-        if quantity.name:
+        if "found" in row and row[along].dtype.kind == "f":
+            key |= draw_branch(axes, x[family], row[quantity.name], row["stability"], colour)
+        elif quantity.name:
             key |= _measurements(axes, x[family], row, quantity, colour, size)
         lines = zip(cycle(_LINES), style.COLOURS[bool(quantity.name) :])
         dots = zip(cycle(_MARKERS), style.COLOURS)
@@ -112,28 +127,39 @@ def _measurements(
     axes: Any, x: Array, row: Columns, quantity: Quantity, colour: str, size: float
 ) -> dict[str, Any]:
     values, key = row[quantity.name], {}
-    look: dict[str, Any]
-    doubtful = (row["stability"] == "unstable") | (row["outcome"] == "unsettled")
+    doubtful = (row["stability"] == "unstable") | (row.get("outcome") == "unsettled")
     doubtful &= quantity.of_the_state
-    for label, rows, look in (
-        ("simulation", ~doubtful, {}),
-        ("unstable or unsettled", doubtful, {"markerfacecolor": "white"}),
-    ):
-        if np.isfinite(values[rows]).any():
-            look |= {"color": colour, "markersize": size, "zorder": 3}
-            key[label] = axes.plot(x[rows], values[rows], "o", **look)[0]
+    simulated = "outcome" in row
+    legs: list[tuple[str, Any, str, str]] = [
+        ("simulation" if simulated else "stable", True, "o", colour)
+    ]
+    if _revisits(x):
+        rising = np.diff(x, prepend=2 * x[0] - x[1]) > 0
+        legs = [("going up", rising, "^", colour), ("going down", ~rising, "v", style.RED)]
+    if quantity.error in row:
+        axes.errorbar(x, values, row[quantity.error], fmt="none", color=colour, linewidth=0.8)
+    for name, leg, marker, shade in legs:
+        doubt = "unstable or unsettled" if simulated else "unstable"
+        for label, rows, face in ((name, leg & ~doubtful, shade), (doubt, leg & doubtful, "white")):
+            if np.isfinite(values[rows]).any():
+                look = {"color": shade, "markerfacecolor": face, "markersize": size, "zorder": 3}
+                key[label] = axes.plot(x[rows], values[rows], marker, **look)[0]
     return key
 
 
 def _strip(axes: Any, x: Array, words: Array, colours: dict[str, str]) -> None:
     codes, look = panels.coded(words, colours)
     for family, centres in enumerate(x):
-        order = np.argsort(centres, kind="stable")[: np.isfinite(centres).sum()]
-        if order.size:
+        everything = np.arange(len(centres))
+        turn = 1 + np.abs(centres - centres[0]).argmax()
+        legs = np.split(everything, [turn]) if _revisits(centres) else [everything]
+        for half, leg in enumerate(legs):  # the way back goes below the way out
+            order = leg[np.argsort(centres[leg], kind="stable")[: np.isfinite(centres[leg]).sum()]]
+            if not order.size:
+                continue
             borders = panels.edges(centres[order], axes.get_xscale() == "log")
-            axes.pcolormesh(
-                borders, [family - 0.5, family + 0.5], codes[None, family, order], **look
-            )
+            rim = family + 0.5 - (half + np.array([1, 0])) / len(legs)
+            axes.pcolormesh(borders, rim, codes[None, family, order], **look)
 
 
 def _shade(column: Any, x: Array, words: Array) -> None:

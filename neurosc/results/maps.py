@@ -9,15 +9,18 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from neurosc import style
-from neurosc.arrays import Array
+from neurosc.arrays import Array, Columns
 from neurosc.models.interface import Quantity
 from neurosc.results import panels
+from neurosc.results.diagrams import mark_on_map
 from neurosc.results.view import View
 
 _MOST_CELLS = 1000  # along one direction; a panel has fewer pixels than that
 
 
-def draw_maps(figure: Figure, view: View, quantities: list[Quantity], bands: str | None) -> None:
+def draw_maps(
+    figure: Figure, view: View, quantities: list[Quantity], bands: str | None, events: Columns
+) -> None:
     assert view.x and view.y
     quantities = [quantity for quantity in quantities if quantity.name]
     across = panels.across(len(quantities))
@@ -33,7 +36,10 @@ def draw_maps(figure: Figure, view: View, quantities: list[Quantity], bands: str
             words = panels.words_of(table, quantity.name)
             colours = panels.word_colours([words])
             values, look = panels.coded(words, colours)
-            style.legend(axes, panels.word_key(colours))
+            key = panels.word_key(colours)
+            if view.y in events and not panels.is_words(events[view.y]):
+                key += mark_on_map(axes, events[view.x], events[view.y], events["kind"])
+            style.legend(axes, key)
         else:
             values = table[quantity.name]
             look = _colour_scale(values)
@@ -57,7 +63,7 @@ def draw_maps(figure: Figure, view: View, quantities: list[Quantity], bands: str
                 panels.edges(y, axes.get_yscale() == "log"),
             )
             drawn = axes.pcolormesh(*borders, values[cells], rasterized=True, **look)
-            if bands and min(len(x), len(y)) > 1:
+            if bands and bands in table and min(len(x), len(y)) > 1:
                 _outline(axes, x, y, table[bands][cells])
         if not panels.is_words(table[quantity.name]):
             finite = values[np.isfinite(values)]

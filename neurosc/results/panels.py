@@ -9,22 +9,30 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from neurosc import style
-from neurosc.arrays import Array, Columns, states
+from neurosc.arrays import Array, Columns, state_column, states
 
-_SYMBOLS = {"alpha": "α", "beta": "β", "eta": "η", "tau": "τ", "theta0": "θ₀"}
+_SYMBOLS = {
+    "alpha": "α",
+    "beta": "β",
+    "eta": "η",
+    "tau": "τ",
+    "theta": "θ",
+    "theta0": "θ₀",
+    "noise": "noise σ",
+}
 _WORD_COLOURS = {
     word: colour
     for colour, words in {
-        style.BLUE: ("wave", "cycle", "stable"),
-        style.GREEN: ("fixed_point",),
+        style.BLUE: ("wave", "cycle", "stable", "found"),
+        style.GREEN: ("fixed_point", "pinned"),
         style.PINK: ("mixed",),
         style.ORANGE: ("wave (unstable)", "cycle (unstable)", "unstable"),
-        style.RED: ("diverged",),
-        style.GREY: ("unsettled",),
+        style.RED: ("diverged", "past blow-up"),
+        style.GREY: ("unsettled", "marginal"),
         style.SKY: ("agrees",),
         style.YELLOW: ("outside_validity",),
-        "black": ("disagrees",),
-        "#E5E5E5": ("no_prediction", "unmeasured", "none", ""),
+        "black": ("disagrees", "solver failed"),
+        "#E5E5E5": ("no_prediction", "unmeasured", "below onset", ""),
     }.items()
     for word in words
 }
@@ -43,7 +51,7 @@ def is_words(values: Array) -> bool:
 
 
 def words_of(table: Columns, name: str) -> Array:
-    return states(table) if name == "outcome" else table[name].astype(str).astype(object)
+    return states(table) if name == state_column(table) else table[name].astype(str).astype(object)
 
 
 def wants_log(values: Array, ratio: float = 100) -> bool:
@@ -87,8 +95,10 @@ def across(count: int) -> int:
 
 
 def scale_for(axes: Any, values: Array) -> None:
-    if wants_log(values):
+    if wants_log(values, ratio=30):
         axes.set_yscale("log")
+    elif not np.nan_to_num(values % 1).any():
+        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     elif 0 < (top := np.fmax.reduce(values, axis=None)) < -np.fmin.reduce(values, axis=None) / 4:
         axes.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(top)), linscale=2)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -73,6 +74,15 @@ class Result:
         axes = ", ".join(f"{name}: {len(self.summary[name])}" for name in self.summary.axes)
         what = f"{self.attributes['command']} of {self.attributes['model']}"
         return f"<Result: {what} over ({axes})>"
+
+    def __str__(self) -> str:
+        """The table that the commands print."""
+        from neurosc.results.table import summary_text
+
+        return summary_text(self)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}\n\n{html.escape(str(self))}</pre>"
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
         """Write the HDF5 file, and the summary as CSV beside it."""

@@ -137,7 +137,6 @@ class Bcm(Model):
         if "selected" in summary:
             chosen = ("selected", "selectivity", "response", "response_selective")
             return (
-                "outcome",
                 *chosen,
                 "tau_eta_critical",
                 "lyapunov_exponent",
@@ -145,10 +144,9 @@ class Bcm(Model):
                 "period",
             )
         if _all_beyond_hopf(summary):
-            return ("outcome", "period", "period_hopf", "c_min", "c_max", "floquet", "verdict")
+            return ("period", "period_hopf", "c_min", "c_max", "floquet", "verdict")
         rates = ("omega", "omega_linear", "g", "g_linear")
         return (
-            "outcome",
             "region",
             *rates,
             "verdict",

@@ -18,7 +18,7 @@ from neurosc.models.declarations import (
     Setting,
     prediction,
 )
-from neurosc.models.interface import Quantity
+from neurosc.models.interface import LYAPUNOV, Quantity
 
 RULES = ("ode", "simultaneous", "theta_first", "weight_first")
 
@@ -163,6 +163,6 @@ QUANTITIES = (
     Quantity("response", "largest response", {"response_selective": "selective state"}),
     Quantity("selectivity", "selectivity"),
     Quantity("theta_sd", "standard deviation of θ", {"theta_sd_selective": "selective state"}),
-    Quantity("lyapunov_exponent", "Lyapunov exponent", of_the_state=False),
+    LYAPUNOV,
     Quantity("", "parts of the gap in ω, / |λ|", _GAPS, tuple(_GAPS)),
 )

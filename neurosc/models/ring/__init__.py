@@ -166,15 +166,17 @@ class Ring(Model):
     def headline(self, summary: Columns) -> tuple[str, ...]:
         if "verdict" in summary:
             compared = ("period", "period_averaging", "amplitude", "amplitude_averaging")
-            return ("outcome", *compared, "verdict", "wavenumber")
+            return (*compared, "verdict", "wavenumber")
         asked = ("period_standard_error", "lyapunov_exponent", "lyapunov_uncertainty")
         shape = ("amplitude", "rms", "peak", "floquet", "direction")
-        return ("outcome", "wavenumber", "period", *asked, *shape)
+        return ("wavenumber", "period", *asked, *shape)
 
     def panels(self, summary: Columns) -> list[Quantity]:
         mode, winner = summary["wavenumber"], summary.get("wavenumber_averaging", np.nan)
         one_mode = len(np.unique(np.append(mode, winner)[np.isfinite(np.append(mode, winner))])) < 2
-        omitted = ["wavenumber"] * one_mode + ["floquet"] * ("verdict" in summary)
+        omitted = ["wavenumber"] * (one_mode or "found" in summary)
+        omitted += ["floquet"] * bool({"verdict", "rms", "lyapunov_exponent"} & summary.keys())
+        omitted += ["rms"] * bool((summary.get("outcome", np.array("")) == "wave").any())
         return [quantity for quantity in QUANTITIES if quantity.name not in omitted]
 
     def draw(self, figure: Figure, runs: list[SingleRun]) -> None:

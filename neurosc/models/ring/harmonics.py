@@ -13,7 +13,6 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lu_factor, lu_solve
 
 from neurosc.arrays import Array
 from neurosc.models.points import Points
@@ -25,7 +24,8 @@ MOST_HARMONICS = 16_384  # odd ones
 ROUGH, FINE = 1e-5, 1e-11  # sizes of the last harmonics: along the way, and in an answer
 
 _FEWEST_HARMONICS = 8
-_DENSE = 160  # harmonics solved by elimination; that then preconditions GMRES for the rest
+# Up to so many harmonics are solved by elimination. For more, the lowest precondition GMRES.
+_DENSE, _PRECONDITIONED = 128, 80
 _ITERATIONS, _LONGEST_CORRECTION = 10, 0.35
 _GRID = 2.0**-20
 
@@ -129,7 +129,10 @@ class Balance:
     def _newton(self, z: Array, accuracy: float) -> Array | None:
         limit = _LONGEST_CORRECTION
         for _ in range(_ITERATIONS):
-            step = self._step(z)
+            try:
+                step = self._step(z)
+            except np.linalg.LinAlgError:
+                return None
             size = max(np.abs(step).max(), abs(step[1] / z[1]))
             if not size < limit:
                 # Just above onset, round-off divided by μ can exceed the accuracy asked for.
@@ -152,7 +155,7 @@ class Balance:
         )
 
         # A change in V_n changes X_m through the slope's harmonics m − n and m + n.
-        dense = min(count, _DENSE)
+        dense = count if count <= _DENSE else _PRECONDITIONED
         G, low = np.fft.fft(slope) / len(slope), m[:dense]
         direct, mirrored = G[low[:, None] - low], G[low[:, None] + low]
         by_real, by_imaginary = direct + mirrored, 1j * (direct - mirrored)
@@ -161,17 +164,15 @@ class Balance:
         )
         jacobian = np.eye(2 * dense) - np.ascontiguousarray(images).view(float).T
         jacobian[:, 1] = by_omega[: 2 * dense]
-        factors = lu_factor(jacobian, check_finite=False)
         if count == dense:
-            return lu_solve(factors, residual, check_finite=False)
+            return np.linalg.solve(jacobian, residual)
+        inverse = np.linalg.inv(jacobian)
 
         from scipy.sparse.linalg import LinearOperator, gmres
 
         def precondition(y: Array) -> Array:
             rest = y[2 * dense :].view(complex) / (1 - gain[dense:] * G[0])
-            return np.concatenate(
-                [lu_solve(factors, y[: 2 * dense], check_finite=False), rest.view(float)]
-            )
+            return np.concatenate([inverse @ y[: 2 * dense], rest.view(float)])
 
         def product(y: Array) -> Array:
             change = precondition(np.ascontiguousarray(y))

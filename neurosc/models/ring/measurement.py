@@ -52,6 +52,14 @@ class _Judge:
         speed = largest(state - self.earlier_state[rows]) / (size * (t - self.earlier_t[rows]))
         self.earlier_state[rows], self.earlier_t[rows] = state, t
 
+        # A wave can be where it was at the last stage. A short run, less than any period, tells.
+        if (slow := np.flatnonzero(speed < goal)).size:
+            brief = 1 / theory.fastest_rate(self.points.take(rows[slow]))
+            probes = self.runs.probe(rows[slow], state[slow], brief)
+            probes.advance()
+            moved = largest(probes.state - state[slow]) / (size[slow] * brief)
+            speed[slow] = np.maximum(speed[slow], moved)
+
         faded = SAFETY * np.where(mu < 0, size / self.start_size[rows], np.inf)
         faded[size == 0] = 0
         stopped = SAFETY * (speed + 1e-16) / np.minimum(self.relaxation[rows], returns.SMALLEST_GAP)

@@ -12,7 +12,6 @@ from neurosc.models.points import Points
 from neurosc.models.ring import theory
 from neurosc.numerics.blocks import BLOCKS, SIGNIFICANT, mean_and_error
 from neurosc.numerics.runs import Runs
-from neurosc.numerics.settling import still_changing
 
 _TRANSIENT, _SHORTEST_TRANSIENT = 40, 100  # in units of τ/μ, and of τ
 _AVERAGED, _SHORTEST_AVERAGED = 4, 2000  # in transients, and in units of τ
@@ -52,7 +51,8 @@ def measure_noisy(points: Points, runs: Runs, summary: Columns) -> None:
     spread = np.sqrt(np.abs(means.square[each, :, K].mean(axis=1) / amplitude**2 - 1))
     one_mode = (power.argmax(axis=2) == K[:, None]).all(axis=1) & (spread < _STEADY)
     growing = (points["activation"] == "linear") & (mu >= 0)
-    unsettled = (samples < _FEWEST_SAMPLES) | drifting | growing
+    competing = ~one_mode & (mu > 0) & (end > transient)
+    unsettled = (samples < _FEWEST_SAMPLES) | (drifting & ~competing) | growing
     wave = one_mode & (np.abs(omega) > SIGNIFICANT * omega_error) & ~theory.is_static(points, K)
     folded = np.minimum(K[:, None] * _HARMONICS % N, -K[:, None] * _HARMONICS % N)
     own = (theory.modes(points).T[..., None] == folded[:, None]).any(axis=2)
@@ -70,7 +70,7 @@ def measure_noisy(points: Points, runs: Runs, summary: Columns) -> None:
         ),
         "reason": first_true(
             (growing, "the linear network grows without bound"),
-            (unsettled, still_changing(points["t_end"])),
+            (unsettled, "the averages still drift; set a longer t_end"),
             (wave, "averaged over noise"),
             (one_mode, "a static pattern, averaged over noise"),
             (mu < 0, "noise about u = 0"),

@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import circulant
 
 from neurosc.arrays import Array
 from neurosc.models.ring.harmonics import Balance, activation, sampled
@@ -25,7 +24,7 @@ def cell_size(balance: Balance) -> int:
 def _weights(balance: Balance) -> Array:
     n = cell_size(balance)
     eigenvalues = balance.alpha + balance.ring.coupling(np.arange(n) * (balance.ring.N // n))
-    return balance.beta * circulant(np.fft.ifft(eigenvalues).real)
+    return balance.beta * np.fft.ifft(eigenvalues).real[np.subtract.outer(range(n), range(n))]
 
 
 def _slowest_state(balance: Balance, z: Array) -> tuple[Array, Array]:

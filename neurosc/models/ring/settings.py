@@ -18,7 +18,7 @@ from neurosc.models.declarations import (
     Setting,
     prediction,
 )
-from neurosc.models.interface import Quantity
+from neurosc.models.interface import LYAPUNOV, Quantity
 
 MAX_UNITS = 1_000_000
 
@@ -88,6 +88,7 @@ QUANTITIES = (
         "period",
         "period",
         {"period_averaging": "eq. 15", "period_linear": "eq. 20", "period_exact": "exact"},
+        error="period_standard_error",
     ),
     Quantity(
         "amplitude",
@@ -97,6 +98,7 @@ QUANTITIES = (
             "amplitude_describing": "describing function",
             "amplitude_exact": "exact",
         },
+        error="amplitude_standard_error",
     ),
     Quantity(
         "wavenumber",
@@ -105,7 +107,7 @@ QUANTITIES = (
         ("wavenumber_averaging",),
     ),
     Quantity("rms", "root mean square of u", {"rms_linear": "linear theory"}),
-    Quantity("lyapunov_exponent", "Lyapunov exponent", of_the_state=False),
+    LYAPUNOV,
     Quantity("floquet", "largest multiplier", {"floquet_averaging": "eq. 25"}),
     Quantity(
         "",

@@ -183,7 +183,7 @@ def rate_averaging(points: Points, K: Array) -> Array:
     J, growth = modes(points), _above_onset(points, K)
     suppression = np.where(is_static(points, K), 3, 2) * _saturation(points, K)
     rivals = gain(points, J) * (1 - suppression) - 1
-    return np.where(np.equal(J, K) | (J + K == points["N"]), -2 * growth, rivals).max(axis=0)
+    return np.where(np.equal(J, K) | ((J + K) % points["N"] == 0), -2 * growth, rivals).max(axis=0)
 
 
 def rms_linear(points: Points) -> Array:

@@ -1,0 +1,160 @@
+"""The summary for a terminal or a notebook: the columns that matter, in 80 characters."""
+
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+
+from neurosc.arrays import Array, Columns, rows_of, state_column, states
+from neurosc.models import MODELS
+from neurosc.results.groups import Group
+from neurosc.results.result import Result
+
+WIDTH = 80
+_MOST_ROWS, _SOME_ROWS, _MOST_REASONS = 40, 16, 6
+
+
+def summary_text(result: Result) -> str:
+    console = Console(
+        width=WIDTH,
+        markup=False,
+        highlight=False,
+        emoji=False,
+        color_system=None,
+        force_jupyter=False,
+    )
+    table = result.summary.table()
+    with console.capture() as text:
+        if len(table["reason"]) == 1:
+            console.print(_listing(table))
+        else:
+            for part in _sweep(table, result):
+                console.print(part)
+    return "\n".join(line.rstrip() for line in text.get().splitlines())
+
+
+def _cell(name: str, value: Any) -> str:
+    if not isinstance(value, float):
+        return str(value).lower() if isinstance(value, bool) else str(value)
+    rough = re.search("_error$|^validity_|uncertainty$|_gap_", name)
+    digits = 2 if rough else 8 if name.startswith("at_") else 6
+    return "" if np.isnan(value) else f"{value + 0.0:.{digits}g}"
+
+
+def _cells(name: str, values: Array) -> list[str]:
+    return [_cell(name, value) for value in values.tolist()]
+
+
+def _listing(table: Columns) -> Table:
+    if "outcome" in table:
+        table = table | {"outcome": states(table)}
+    cells = {name: _cells(name, values)[0] for name, values in table.items() if name != "point"}
+    listing = Table(box=None, show_header=False, pad_edge=False)
+    listing.add_column(no_wrap=True)
+    for name, cell in cells.items():
+        predicted = name.removesuffix("_error")
+        if cell and (predicted == name or predicted not in cells):
+            error = cells.get(f"{name}_error")
+            listing.add_row(name, f"{cell:<12} error {error}" if error else cell)
+    return listing
+
+
+def _shown_rows(count: int) -> Array:
+    shown = count if count <= _MOST_ROWS else _SOME_ROWS
+    return np.linspace(0, count - 1, shown).round().astype(int)
+
+
+def _grid(shown: Columns, count: int, essential: set[str], verbatim: tuple[str, ...]) -> Table:
+    """`shown` holds the `_shown_rows`. Columns beyond the essential ones go when room runs out."""
+    cells = {name: _cells(name, values) for name, values in shown.items()}
+    cells = {name: column for name, column in cells.items() if name in essential or any(column)}
+
+    def heading(name: str) -> str:
+        return name if name in verbatim or len(name) <= 8 else name.replace("_", "\n")
+
+    def width(name: str) -> int:
+        return max(map(cell_len, (*heading(name).split("\n"), *cells[name]))) + 2
+
+    room = WIDTH + 2 - sum(map(width, essential & cells.keys()))
+    for name in [name for name in cells if name not in essential]:
+        room -= width(name)
+        if room < 0:
+            del cells[name]
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for name in cells:
+        is_word = shown[name].dtype.kind in "OUb"
+        grid.add_column(heading(name), justify="left" if is_word else "right", overflow="fold")
+    for row in zip(*cells.values(), strict=True):
+        grid.add_row(*row)
+    if count > _MOST_ROWS:
+        grid.caption, grid.caption_justify = f"({_SOME_ROWS} of {count:,} rows)", "left"
+    return grid
+
+
+def _whole_grid(table: Columns) -> Table:
+    count = len(next(iter(table.values())))
+    return _grid(rows_of(table, _shown_rows(count)), count, set(table), tuple(table))
+
+
+def _sweep(table: Columns, result: Result) -> list[Table | str]:
+    count, swept, lead = len(table["reason"]), result.swept, state_column(table)
+    table = table | {lead: states(table)}
+    names = dict.fromkeys((*swept, lead, *MODELS[result.attributes["model"]].headline(table)))
+    shown = rows_of({name: table[name] for name in names if name in table}, _shown_rows(count))
+    parts: list[Table | str] = [_grid(shown, count, {*swept, lead, "verdict"}, swept)]
+    if count > _MOST_ROWS:
+        for name in (lead, "verdict")[: 1 + ("verdict" in table)]:
+            counts = Counter(table[name].tolist()).most_common()
+            words = ", ".join(f"{n:,} {word}" for word, n in counts)
+            parts.append(f"{name} of all {count:,} points: {words}")
+    parts += _reasons(table, swept)
+    if len(result.bifurcations.get("kind", ())):
+        parts += ["\nBifurcations", _whole_grid(dict(result.bifurcations))]
+    if result.basins:
+        parts += _basins(result.basins, result.summary)
+    return parts
+
+
+def _basins(basins: Group, summary: Group) -> list[Table | str]:
+    axes = {name: summary.variables[name] for name in basins.axes if name in summary}
+    table = Group(axes | basins.variables).table()
+
+    def percent(name: str) -> Array:
+        ends = (table[name + end].tolist() for end in ("", "_low", "_high"))
+        return np.array([f"{a:6.1%} ({b:.1%} to {c:.1%})" for a, b, c in zip(*ends, strict=True)])
+
+    settings = {name: table[name] for name in axes}
+    reached = {"state": table["state"], "count": table["count"], "share": percent("share")}
+    grid = _whole_grid(rows_of(settings | reached, table["count"] > 0))
+    parts: list[Table | str] = ["\nBasins, with 95% intervals", grid]
+    if "predicted_share" in table:
+        once = (table["state"] == table["state"][0]) & np.isfinite(table["predicted_share"])
+        won = settings | {"predicted state won": percent("predicted_share")}
+        parts += ["", _whole_grid(rows_of(won, once))]
+    return parts
+
+
+def _reasons(table: Columns, swept: tuple[str, ...]) -> list[str]:
+    """One example of each kind; reasons that differ only in their numbers are of one kind."""
+    examples: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    for reason, count in Counter(table["reason"].tolist()).items():
+        if reason:
+            kind = re.sub(r"\d[\d.e+-]*", "", reason)
+            examples.setdefault(kind, reason)
+            counts[kind] += count
+    lines = []
+    for kind, count in counts.most_common(_MOST_REASONS):
+        first = [int(np.argmax(table["reason"] == examples[kind]))]
+        place = ", ".join(f"{name} = {_cells(name, table[name][first])[0]}" for name in swept)
+        lines.append(
+            f"- {place}: {examples[kind]}" + f" ({count - 1:,} more like it)" * (count > 1)
+        )
+    if len(counts) > _MOST_REASONS:
+        lines.append(f"- The column reason has {len(counts) - _MOST_REASONS} other kinds of note.")
+    return lines
