@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,6 +14,7 @@ import click
 from neurosc.errors import NeuroscError, UsageError
 
 FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
+_SECONDS_TO_TIDY = 0.7
 
 
 def say(message: str) -> None:
@@ -27,11 +29,19 @@ class _Notes(logging.Handler):
 @contextmanager
 def reporting(on_interruption: str = "Interrupted.") -> Iterator[None]:
     """Shows the package's notes, and turns errors and signals into a message and an exit status."""
-    logger, notes, signalled = logging.getLogger("neurosc"), _Notes(), []
+    logger, notes = logging.getLogger("neurosc"), _Notes()
+    signalled: list[int] = []
+
+    def leave() -> None:
+        say(on_interruption)
+        os._exit(INTERRUPTED)  # a thread that is compiling would hold up an ordinary exit
 
     def interrupt(number: int, frame: Any) -> None:
-        signalled.append(number)
-        raise KeyboardInterrupt
+        if not signalled:
+            signalled.append(number)
+            # Libraries can swallow the exception, or take their time over it.
+            threading.Timer(_SECONDS_TO_TIDY, leave).start()
+            raise KeyboardInterrupt
 
     logger.addHandler(notes)
     logger.setLevel(logging.INFO)
@@ -41,19 +51,16 @@ def reporting(on_interruption: str = "Interrupted.") -> Iterator[None]:
     try:
         yield
         sys.stdout.flush()
-    except BaseException as error:
-        if signalled:  # compiled code can turn the interruption into any other error
-            say(on_interruption)
-            os._exit(INTERRUPTED)  # a thread that is compiling would hold up an ordinary exit
-        if not isinstance(error, NeuroscError | MemoryError):
-            raise
-        say(
-            str(error)
-            if isinstance(error, NeuroscError)
-            else "Out of memory. Make the sweep smaller."
-        )
+    except BrokenPipeError:  # click ends quietly
+        raise
+    except (NeuroscError, MemoryError, OSError) as error:
+        if not signalled:
+            out_of_memory = isinstance(error, MemoryError)
+            say("Out of memory. Make the sweep smaller." if out_of_memory else str(error))
         sys.exit(BAD_USAGE if isinstance(error, UsageError) else FAILED)
     finally:
+        if signalled:  # compiled code can turn the interruption into any other error
+            leave()
         logger.removeHandler(notes)
         for number, handler in handlers.items():
             signal.signal(number, handler)

@@ -37,6 +37,13 @@ class Axis:
         distinct, counts = np.unique(self.members[self.name], return_counts=True)
         return str(distinct[counts > 1][0]).replace("nan", AUTO) if counts.max() > 1 else None
 
+    def without_repeats(self) -> "Axis":
+        values = self.members[self.name]
+        values = values[np.sort(np.unique(values, return_index=True)[1])]
+        return Axis(
+            self.name, {self.name: values}, [v if v == v else AUTO for v in values.tolist()]
+        )
+
 
 def keys_of(mapping: Mapping[Any, Any], allowed: tuple[str, ...]) -> dict[str, Any]:
     """The mapping under lower-case keys, all of them allowed and none given twice."""
@@ -51,17 +58,18 @@ def keys_of(mapping: Mapping[Any, Any], allowed: tuple[str, ...]) -> dict[str, A
 
 
 def setting_axis(setting: Setting, spec: Any) -> Axis:
-    if setting.section == "output" or setting.form not in ("value", "flag"):
+    if setting.section == "output" or setting.optional:
         raise Refusal("cannot be swept. Only numbers and words of params, initial and run can.")
     spec = plain(spec)
     if isinstance(spec, Mapping):
         values, spec = _range(setting, spec)
     else:
-        spec = [convert(setting, item) for item in (spec if isinstance(spec, list) else [spec])]
-        if not spec:
+        items = spec if isinstance(spec, list) else [spec]
+        if not items:
             raise Refusal("the list is empty. Give at least one value.")
-        if any(isinstance(item, list) for item in spec):
-            raise Refusal("lists cannot be swept. Give single numbers or words.")
+        if any(isinstance(plain(item), list | Mapping) for item in items):
+            raise Refusal(f"{shown(items)} is not allowed. List single values, or give one range.")
+        spec = [convert(setting, item) for item in items]
         values = np.array([np.nan if item == AUTO else item for item in spec])
     return Axis(setting.name, {setting.name: values}, spec)
 
@@ -114,7 +122,9 @@ def _evenly(first: Fraction, step: Fraction, count: int) -> Array:
     """Computed in whole numbers and rounded once, so that 1.3 is the 1.3 that a user would type."""
     scale = math.lcm(first.denominator, step.denominator)
     base, stride = int(first * scale), int(step * scale)
-    return np.fromiter(((base + i * stride) / scale for i in range(count)), float, count)
+    exact_in_floats = max(abs(base) + count * abs(stride), scale) < 2**53
+    index = np.arange(count, dtype=float if exact_in_floats else object)
+    return ((base + index * stride) / scale).astype(float)
 
 
 def _logarithmic(start: float, stop: float, count: int) -> Array:

@@ -14,6 +14,7 @@ from neurosc.errors import ConfigError
 
 MAX_BYTES = 10_000_000
 MAX_DEPTH = 20
+MAX_MERGED_KEYS = 100_000
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _HDF5_SIGNATURE = b"\x89HDF"
@@ -80,6 +81,7 @@ class _Composer:
     def __init__(self, events: Iterator[Any], source: str) -> None:
         self._events, self._source = events, source
         self._anchors: dict[str, Any] = {}
+        self._merged = 0
 
     def node(self, event: Any, depth: int) -> Any:
         if depth > MAX_DEPTH:
@@ -110,20 +112,27 @@ class _Composer:
             line = event.start_mark.line + 1
             if not isinstance(key, str):
                 raise self._error(event, "a key must be a name")
-            if key == "<<":
-                inherited += value if isinstance(value, list) else [value]
-                if not all(isinstance(parent, Lines) for parent in inherited):
-                    raise self._error(event, "<< takes a mapping, or a list of mappings")
+            if key == "<<" and not getattr(event, "style", None):
+                inherited += self._parents(event, value)
             elif key in mapping:
                 mapping.repeated.append((key, mapping.line[key], line))
             else:
                 mapping[key], mapping.line[key] = value, line
-        for parent in {id(parent): parent for parent in inherited}.values():
-            mapping.repeated += parent.repeated[:1]
+        for parent in inherited:
+            mapping.repeated = mapping.repeated or parent.repeated[:1]
             for key in parent:
                 if key not in mapping:
                     mapping[key], mapping.line[key] = parent[key], parent.line[key]
         return mapping
+
+    def _parents(self, event: Any, value: Any) -> list[Lines]:
+        parents = value if isinstance(value, list) else [value]
+        if not all(isinstance(parent, Lines) for parent in parents):
+            raise self._error(event, "<< takes a mapping, or a list of mappings")
+        self._merged += sum(1 + len(parent) for parent in parents)
+        if self._merged > MAX_MERGED_KEYS:
+            raise self._error(event, f"<< copies more than the limit of {MAX_MERGED_KEYS:,} keys")
+        return parents
 
     def _error(self, event: Any, problem: str) -> ConfigError:
         return ConfigError(f"{self._source}:{event.start_mark.line + 1}: {problem}.")

@@ -42,6 +42,7 @@ def load_experiment(config: Config, overrides: Iterable[Override], command: str)
         _pin_axes(draft)
     if command in ("simulate", "orbits"):
         draft.values.pop("carry", None)
+        draft.axes |= {k: a.without_repeats() for k, a in draft.axes.items() if a.repeated_value()}
     draft.values.setdefault("traces", command == "simulate")
     experiment = _experiment(draft)
     _check_points(draft, experiment)

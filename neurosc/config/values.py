@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import os
 import re
 import reprlib
 from collections.abc import Iterable, Mapping
@@ -113,7 +114,9 @@ def convert(setting: Setting, value: Any) -> Any:
         return _FLAGS[word]
     if setting.optional and (value is None or word == "none"):
         return None
-    if setting.form == "text" and (isinstance(value, str) or hasattr(value, "__fspath__")):
+    if setting.form == "text" and isinstance(value, str | os.PathLike):
+        if re.search(r"[\x00-\x1f\ud800-\udfff]", str(value)):
+            raise Refusal(f"{shown(value)} holds a control character. Use single quotes, or none.")
         return str(value)
     if setting.form in ("map", "matrix"):
         return _map(setting, value) if setting.form == "map" else _matrix(setting, value)

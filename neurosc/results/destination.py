@@ -1,12 +1,14 @@
 """Where a result's files go, and how they get there without endangering what is there already."""
 
+import errno
 import hashlib
 import io
 import os
 import shutil
+import tempfile
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,19 +21,22 @@ from neurosc.results.text import write_csv
 FIGURE_MARK = "neurosc result {}"
 
 _SUFFIXES = (".h5", ".hdf5", ".nc")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _ABANDONED = 120  # seconds without a write, after which a temporary file has no living owner
 
 
 @contextmanager
 def replacing(path: Path, folder: Path) -> Iterator[BinaryIO]:
     """Write in `folder`, sync, then rename: `path` is always either the old file or the new one."""
-    temporary = folder / f".{uuid.uuid4().hex}.tmp"
+    target = path.resolve()
+    # A link may lead to another file system, and a rename cannot cross to it.
+    temporary = (target.parent if path.is_symlink() else folder) / f".{uuid.uuid4().hex}.tmp"
     try:
         with temporary.open("w+b") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(path.resolve())
+        temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -41,7 +46,8 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise NeuroscError(f"Cannot write {path}: {error.strerror or error}.") from error
+        remedy = " Make room, then run the same command again." * (error.errno in _NO_ROOM)
+        raise NeuroscError(f"Cannot write {path}: {error.strerror or error}.{remedy}") from error
 
 
 def is_figure_of(path: Path, digest: str) -> bool:
@@ -56,13 +62,13 @@ def refuse_to_replace(path: Path) -> UsageError:
 
 class Destination:
     def __init__(self, path: str | os.PathLike[str], digest: str) -> None:
-        path = Path(path).expanduser()
+        path = Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises at "~name.h5")
         if os.path.isdir(path) or path.suffix.lower() in (".csv", ".png", ".yaml", ".yml"):  # noqa: PTH112
             raise UsageError(f"{path} cannot be the result. Name a file that ends in .h5.")
         self.path = path if path.suffix.lower() in _SUFFIXES else path.with_name(path.name + ".h5")
         self.csv, self.figure = self.path.with_suffix(".csv"), self.path.with_suffix(".png")
         self.digest = digest
-        self.folder = self.path.with_name(f".{self.path.stem[:50]}-{digest}.partial")
+        self.folder = self.path.with_name(f".{self.path.stem[:40]}-{digest}.partial")
 
     def _stored(self) -> dict[str, Any]:
         with suppress(UsageError):
@@ -99,6 +105,7 @@ class Destination:
         """Make the folder for unfinished work, and see that `needed` bytes fit."""
         with writing(self.path):
             self.folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.folder).close()
             for file in self.folder.glob(".*.tmp"):
                 with suppress(FileNotFoundError):
                     if time.time() - file.stat().st_mtime > _ABANDONED:
@@ -123,6 +130,16 @@ class Destination:
             if groups:
                 with replacing(self.path, self.folder) as file:
                     hdf5.write(file, attributes | {"csv_sha256": _checksum(table)}, groups)
+
+    def write_figure(self, draw: Callable[[Path], Any]) -> None:
+        """By way of the folder, so that a kill leaves nothing that the next run does not clear."""
+        drawn = self.folder / f"{uuid.uuid4().hex}.png"
+        try:
+            draw(drawn)
+            with replacing(self.figure, self.folder) as file:
+                file.write(drawn.read_bytes())
+        finally:
+            self.finish()
 
     def tidy(self) -> None:
         """Remove the folder for unfinished work if it holds none."""

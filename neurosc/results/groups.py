@@ -7,6 +7,8 @@ import numpy as np
 
 from neurosc.arrays import Array
 
+BLOCK_NUMBERS = 4_000_000  # held at once while a large array is on its way to or from disk
+
 
 @dataclass(frozen=True)
 class OnDisk:

@@ -4,6 +4,7 @@ import math
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,12 +13,12 @@ import numpy as np
 
 from neurosc.arrays import Array
 from neurosc.errors import UsageError
-from neurosc.results.groups import Group, OnDisk, Variable
+from neurosc.results.groups import BLOCK_NUMBERS, Group, OnDisk, Variable
 
 FORMAT_VERSION = 1
 SUMMARY = "/"
 
-_BLOCK_NUMBERS = 4_000_000
+_BLOCK_WORDS = 200_000  # a write cannot be interrupted, so each is kept short
 _SIGNATURE = b"\x89HDF"
 
 
@@ -56,10 +57,12 @@ def _write_variable(place: Any, name: str, item: Variable) -> Any:
     if isinstance(values, OnDisk):
         dataset = place.create_dataset(name, values.shape, float)
         for rows, block in values.blocks():
-            for index, part in _slabs(rows, values.sweep_shape):
-                dataset[index] = block[part] if index else block[0]
+            _write_points(dataset, values.sweep_shape, rows, block)
     elif values.dtype.kind in "OU":
-        dataset = place.create_dataset(name, data=values.astype(object), dtype=h5py.string_dtype())
+        # Fixed-length words are quicker, but one xarray engine or the other misreads them.
+        dataset = place.create_dataset(name, values.shape, h5py.string_dtype())
+        for rows in _row_blocks(values.size, _BLOCK_WORDS):
+            _write_points(dataset, values.shape, rows, values.flat[rows].astype(object))
     elif values.dtype == bool:
         dataset = place.create_dataset(name, data=values.astype(np.int8))
         dataset.attrs["dtype"] = "bool"
@@ -69,15 +72,36 @@ def _write_variable(place: Any, name: str, item: Variable) -> Any:
     return dataset
 
 
+def _write_points(dataset: Any, shape: tuple[int, ...], rows: Array, block: Array) -> None:
+    for index, part in _slabs(rows, shape):
+        dataset[index] = block[part].reshape(-1, *dataset.shape[len(index) :])
+
+
+def _row_blocks(count: int, step: int) -> Iterator[Array]:
+    return (np.arange(start, min(start + step, count)) for start in range(0, count, step))
+
+
 def _slabs(rows: Array, shape: tuple[int, ...]) -> Iterator[tuple[tuple[Any, ...], slice]]:
-    """Runs of consecutive points: where each lies in the file, and where among these rows."""
+    """Boxes of consecutive points: where each lies in the file, and where among these rows."""
     if not shape:
         yield (), slice(1)
         return
-    cuts = np.flatnonzero((np.diff(rows) != 1) | (rows[1:] % shape[-1] == 0)) + 1
+    strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    cuts = (np.flatnonzero(np.diff(rows) != 1) + 1).tolist()
     for start, stop in zip([0, *cuts], [*cuts, len(rows)], strict=True):
-        *outer, last = map(int, np.unravel_index(rows[start], shape))
-        yield (*outer, slice(last, last + stop - start)), slice(start, stop)
+        while start < stop:
+            row = int(rows[start])
+            axis = next(i for i, n in enumerate(strides) if row % n == 0 and start + n <= stop)
+            *outer, first = map(int, np.unravel_index(row, shape)[: axis + 1])
+            steps = min((stop - start) // strides[axis], shape[axis] - first)
+            end = start + steps * strides[axis]
+            yield (*outer, slice(first, first + steps)), slice(start, end)
+            start = end
+
+
+def _read_words(dataset: Any) -> Array:
+    """Equal words share one string, which saves most of a large summary's memory."""
+    return np.frompyfunc(cache(bytes.decode), 1, 1)(dataset[...])
 
 
 class Reader:
@@ -97,10 +121,7 @@ class Reader:
                 k: v.item() if isinstance(v, np.generic) else v for k, v in root.attrs.items()
             }
         version = self.attributes.pop("format_version", None)
-        if (
-            not isinstance(version, int)
-            or not {"model", "command", "config"} <= self.attributes.keys()
-        ):
+        if not isinstance(version, int) or "neurosc_version" not in self.attributes:
             raise UsageError(f"{path} is an HDF5 file, but not a neurosc result.")
         if version > FORMAT_VERSION:
             raise UsageError(
@@ -113,7 +134,7 @@ class Reader:
         try:
             with h5py.File(self._file, "r") as root:
                 yield root
-        except (OSError, KeyError, RuntimeError, ValueError) as error:
+        except (OSError, LookupError, RuntimeError, TypeError, ValueError) as error:
             raise UsageError(
                 f"{self._path} is truncated or damaged. Copy it again, or run its experiment again."
             ) from error
@@ -137,12 +158,11 @@ class Reader:
                 else tuple(dim[0].name.rpartition("/")[2] for dim in dataset.dims)
             )
             values: Array | OnDisk
-            if place.name == "/traces" or (
-                place.name == "/final" and dataset.size > _BLOCK_NUMBERS
-            ):
+            large = place.name != SUMMARY and dataset.size > BLOCK_NUMBERS
+            if place.name == "/traces" or (large and dataset.dtype == float):
                 values = self._on_disk(dataset.name, dataset.shape, len(set(dims) & set(axes)))
             elif dataset.dtype.kind == "O":
-                values = dataset.asstr()[...]
+                values = _read_words(dataset)
             else:
                 values = dataset[...].astype(dataset.attrs.get("dtype", dataset.dtype), copy=False)
             variables[name] = Variable(dims, values, dataset.attrs["long_name"])
@@ -152,14 +172,13 @@ class Reader:
         sweep_shape, point_shape = shape[:axes], shape[axes:]
 
         def blocks() -> Iterator[tuple[Array, Array]]:
-            count, step = math.prod(sweep_shape), max(1, _BLOCK_NUMBERS // math.prod(point_shape))
-            for start in range(0, count, step):
-                rows = np.arange(start, min(start + step, count))
+            step = max(1, BLOCK_NUMBERS // math.prod(point_shape))
+            for rows in _row_blocks(math.prod(sweep_shape), step):
                 block = np.empty((len(rows), *point_shape))
                 with self._open() as root:
                     dataset = root[name]
                     for index, part in _slabs(rows, sweep_shape):
-                        block[part] = dataset[index]
+                        block[part] = dataset[index].reshape(-1, *point_shape)
                 yield rows, block
 
         return OnDisk(sweep_shape, point_shape, blocks)

@@ -2,17 +2,18 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from neurosc.arrays import Array
 from neurosc.models.interface import Model
 from neurosc.models.points import Points
+from neurosc.results.groups import BLOCK_NUMBERS
 
 _SHORTEST, _LONGEST = 0.2, 3.0  # seconds: little overhead, and little lost to a kill
+_PATIENCE = 8.0  # seconds
 _GROWTH = 8
-_NUMBERS_IN_A_BATCH = 4_000_000
 _WORKING_COPIES = 40  # of its state, that measuring a point holds
 
 
@@ -23,20 +24,25 @@ class Family:
     rows: Array
     smallest: int
     largest: int
-    rate: float = 0  # points a second, in the latest batch
-    proven: int = 0  # the largest batch so far
+    finished: int = 0
+    seconds: float = 1e-6  # spent on all its batches: a few slow points can hide from any one
 
-    def note_speed(self, count: int, seconds: float) -> None:
-        self.rate, self.proven = count / max(seconds, 1e-6), max(self.proven, count, self.smallest)
+    def note_speed(self, finished: int, seconds: float) -> None:
+        self.finished += finished
+        self.seconds += seconds
+
+    def patience(self, rows: Array) -> float:
+        """Seconds after which this batch is to be given back, if it could be cut smaller."""
+        return _PATIENCE if len(rows) > self.smallest else math.inf
 
 
 class Batches:
     def __init__(self, model: Model, points: Points, rows: Array, samples: int) -> None:
         self._began = time.monotonic()
-        family = np.zeros(len(rows), int)
+        family, chosen = np.zeros(len(rows), int), replace(points, carried={}).take(rows)
         names = {*model.structure, "measure", "multipliers", "lyapunov"} & points.swept.keys()
-        for values in (model.noisy(points), *(points[name] for name in sorted(names))):
-            kinds, kind = np.unique(values[rows], return_inverse=True)
+        for values in (model.noisy(chosen), *(chosen[name] for name in sorted(names))):
+            kinds, kind = np.unique(values, return_inverse=True)
             family = family * len(kinds) + kind
         order = np.argsort(family, kind="stable")
         self._families = []
@@ -44,7 +50,7 @@ class Batches:
         for members in np.split(rows[order], np.flatnonzero(np.diff(family[order])) + 1):
             if members.size:
                 size = int(sizes[members[0]])
-                largest = max(1, _NUMBERS_IN_A_BATCH // ((size + 1) * (samples + _WORKING_COPIES)))
+                largest = max(1, BLOCK_NUMBERS // ((size + 1) * (samples + _WORKING_COPIES)))
                 smallest = min(int(np.clip(256 // size, 1, 16)), largest)
                 self._families.append(Family(_mixed(members, smallest), smallest, largest))
         self._families.reverse()
@@ -55,15 +61,19 @@ class Batches:
         family = self._families[-1]
         fair_share = math.ceil(len(family.rows) / workers / 4) * 4
         size = min(family.smallest, fair_share if len(self._families) == 1 else family.smallest)
-        if rate := family.rate:
+        if rate := family.finished / family.seconds:
             seconds = np.clip((time.monotonic() - self._began) / 4, 2 * _SHORTEST, _LONGEST)
             size = int(np.clip(fair_share, _SHORTEST * rate, seconds * rate))
-            size = min(size, _GROWTH * family.proven, family.largest)
+            size = min(size, _GROWTH * family.finished, family.largest)
             size = max(1, size // family.smallest) * family.smallest
         rows, family.rows = np.sort(family.rows[:size]), family.rows[size:]
         if not family.rows.size:
             self._families.pop()
         return family, rows
+
+    def give_back(self, family: Family, rows: Array) -> None:
+        """A batch with slow points in it is done again in the smallest batches."""
+        self._families.append(Family(rows, family.smallest, family.smallest))
 
 
 def _mixed(rows: Array, block: int) -> Array:

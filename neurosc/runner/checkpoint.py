@@ -5,6 +5,7 @@ import uuid
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,15 +15,16 @@ _ROWS, _WORDS = "rows", ":words"
 
 
 def save_piece(folder: Path, task: str, rows: Array, outputs: Columns) -> Path:
-    arrays = {_ROWS: rows}
+    arrays: dict[str, Any] = {_ROWS: rows}
     for name, values in outputs.items():
         if values.dtype == object:
-            codes = {word: code for code, word in enumerate(dict.fromkeys(values))}
+            words = values.tolist()
+            codes = {word: code for code, word in enumerate(dict.fromkeys(words))}
             arrays[name + _WORDS] = np.array(list(codes), str)
-            values = np.fromiter(map(codes.__getitem__, values), np.int32, len(values))
+            values = np.fromiter(map(codes.__getitem__, words), np.int32, len(words))
         arrays[name] = values
     buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
+    np.savez(buffer, **arrays)
     path = folder / f"{task}-{uuid.uuid4().hex}-{zlib.crc32(buffer.getbuffer()):08x}.npz"
     try:
         path.write_bytes(buffer.getbuffer())

@@ -1,6 +1,7 @@
 """Runs tasks over all points, and gathers what their batches return."""
 
 import logging
+import math
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
@@ -13,7 +14,7 @@ from neurosc.arrays import Array, Columns, rows_of
 from neurosc.config.experiment import Experiment
 from neurosc.digest import code_digest
 from neurosc.models.points import Points
-from neurosc.results.groups import OnDisk
+from neurosc.results.groups import BLOCK_NUMBERS, OnDisk
 from neurosc.runner.batches import Batches, Family
 from neurosc.runner.checkpoint import read_piece, save_piece, sound_pieces
 from neurosc.runner.tasks import Task
@@ -58,7 +59,11 @@ class Collector:
         def blocks(name: str) -> Iterator[tuple[Array, Array]]:
             for path in self._trace_pieces:
                 rows, outputs = read_piece(path, name.__eq__)
-                yield rows, self._padded(name, outputs[name])
+                values = outputs[name]
+                step = max(1, BLOCK_NUMBERS // (values.shape[1] * self._widest))
+                for start in range(0, len(rows), step):  # padding can make a piece far larger
+                    part = slice(start, start + step)
+                    yield rows[part], self._padded(name, values[part])
 
         _, example = read_piece(self._trace_pieces[0], lambda name: name.startswith(_TRACES))
         return {
@@ -88,7 +93,7 @@ class Collector:
             self._keep(rows, outputs, path if samples else None)
             pending[rows] = False
         if done := total - int(pending.sum()):
-            _log.info("Resuming: %s is finished for %s of %s points.", name, done, total)
+            _log.info(f"Resuming: {name} is finished for {done:,} of {total:,} points.")
 
         for stage in [np.arange(total)] if stages is None else stages:
             batches = Batches(self._experiment.model, points, stage[pending[stage]], samples)
@@ -111,18 +116,22 @@ class Collector:
         def submit_more() -> None:
             count = workers.count()
             while len(running) < count and (batch := batches.take(count)):
-                inputs = points.take(batch[1]), rows_of(known, batch[1]), workers.monitor
-                running[workers.executor.submit(compute, task, model, *inputs, code_digest())] = (
-                    batch
-                )
+                family, rows = batch
+                patience = family.patience(rows) if self._folder else math.inf
+                inputs = points.take(rows), rows_of(known, rows), workers.monitor, patience
+                future = workers.executor.submit(compute, task, model, *inputs, code_digest())
+                running[future] = batch
 
         submit_more()
         while running:
             yield np.arange(0), {}
             for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
                 (family, rows), (outputs, seconds) = running.pop(future), future.result()
+                if outputs is None:
+                    batches.give_back(family, rows)
+                    rows, outputs = rows[:0], {}
                 family.note_speed(len(rows), seconds)
-                submit_more()
+                submit_more()  # before saving, so that no worker waits for the disk
                 yield rows, outputs
             submit_more()  # a cluster may have grown
 

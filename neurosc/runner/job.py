@@ -1,14 +1,17 @@
 """Carries out a plan, in memory or to a destination that it resumes or reuses."""
 
 import logging
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from neurosc.errors import NeuroscError, UsageError
 from neurosc.results.destination import Destination, writing
 from neurosc.results.result import Result, read_result
 from neurosc.runner.collector import Collector, Progress
 from neurosc.runner.plan import Plan
 from neurosc.runner.workers import cluster, threads
 
+_MOST_RIVALS = 8
 _log = logging.getLogger(__name__)
 
 
@@ -29,14 +32,14 @@ class Job:
             return self._compute()
         destination.claim(overwrite=self.overwrite, figure=self.plot)
         try:
-            with writing(destination.path):
+            for _ in range(_MOST_RIVALS):
                 try:
                     return self._store(destination)
-                except FileNotFoundError:
-                    # The same command in another process finished first, and cleared the folder.
-                    if not destination.complete:
+                except NeuroscError as error:
+                    # The same command in another process has ended, and cleared the folder.
+                    if not isinstance(error.__cause__, FileNotFoundError):
                         raise
-                    return self._store(destination)
+            return self._store(destination)
         finally:
             destination.tidy()
 
@@ -48,26 +51,33 @@ class Job:
             )
 
     def _store(self, destination: Destination) -> Result:
-        reused = destination.complete
-        if reused:
+        with writing(destination.path):
+            reused = self._reuse(destination)
+            result = reused or self._compute_into(destination)
+            destination.finish()
+            if self.plot and not (reused and destination.owns(destination.figure)):
+                self.progress("drawing", 0, 0)
+                destination.write_figure(result.plot)
+        return result
+
+    def _reuse(self, destination: Destination) -> Result | None:
+        result = None
+        with suppress(UsageError):  # a damaged result is computed again
+            result = read_result(destination.path) if destination.complete else None
+        if result:
             _log.info("This experiment is already complete, so its result is reused.")
-            result = read_result(destination.path)
-            if not destination.csv.exists() or (
-                self.overwrite and not destination.owns(destination.csv)
-            ):
+            table = destination.csv
+            if not table.exists() or (self.overwrite and not destination.owns(table)):
                 destination.prepare(0)
                 destination.write(result.attributes, None, result.summary)
-        else:
-            summary, traces = self.plan.expected_bytes()
-            destination.prepare(summary + 2 * traces)  # the checkpoint holds the traces too
-            result = self._compute()
-            self.progress("writing", 0, 0)
-            destination.write(result.attributes, result.groups, result.summary)
-            result = replace(result, path=destination.path)
-            if result.traces:
-                result = read_result(destination.path)
-        destination.finish()
-        if self.plot and not (reused and destination.owns(destination.figure)):
-            self.progress("drawing", 0, 0)
-            result.plot(destination.figure, overwrite=True)
         return result
+
+    def _compute_into(self, destination: Destination) -> Result:
+        summary, traces = self.plan.expected_bytes()
+        destination.prepare(summary + 2 * traces)  # the checkpoint holds the traces too
+        result = self._compute()
+        self.progress("writing", 0, 0)
+        destination.write(result.attributes, result.groups, result.summary)
+        if result.traces:  # they are read from the checkpoint, which is about to go
+            return read_result(destination.path)
+        return replace(result, path=destination.path)

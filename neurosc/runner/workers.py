@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,15 +31,34 @@ class Workers:
     monitor: Monitor
 
 
+class _TooSlow(Exception):
+    """The batch has outlasted its patience."""
+
+
 def compute(
-    task: Task, model: Model, points: Points, summary: Columns, monitor: Monitor, code: str
-) -> tuple[Columns, float]:
-    """One batch, and the seconds it took."""
+    task: Task,
+    model: Model,
+    points: Points,
+    summary: Columns,
+    monitor: Monitor,
+    patience: float,
+    code: str,
+) -> tuple[Columns | None, float]:
+    """One batch, or None if it takes longer than `patience`; and the seconds it took."""
     if code != code_digest():  # a worker can join a cluster at any time
         raise NeuroscError(_OTHER_CODE.format("A worker"))
     began = time.perf_counter()
-    with np.errstate(all="ignore"):  # NaN marks what does not apply, and flows through formulas
-        return task(model, points, summary, monitor), time.perf_counter() - began
+
+    def impatient() -> None:
+        monitor()
+        if time.perf_counter() - began > patience:
+            raise _TooSlow
+
+    outputs = None
+    # NaN marks what does not apply, and flows through formulas.
+    with np.errstate(all="ignore"), suppress(_TooSlow):
+        outputs = task(model, points, summary, impatient)
+    return outputs, time.perf_counter() - began
 
 
 def available_cpus() -> int:
@@ -89,6 +108,20 @@ def cluster(address: str) -> Iterator[Workers]:
 
         return code_digest()
 
+    def gave_up(cause: object) -> NeuroscError:
+        return NeuroscError(
+            f"The cluster at {address} gave up: {cause}. See its logs, then run this again."
+        )
+
+    def capacity() -> int:
+        """Twice the threads, so that none idles while a result is on its way."""
+        if client.status != "running":
+            raise gave_up("the scheduler has gone")
+        try:
+            return 2 * max(1, sum(client.nthreads().values()))
+        except OSError as error:
+            raise gave_up("the scheduler has gone") from error
+
     with client:
         for worker, code in client.run(worker_code, on_error="return").items():
             if code != code_digest():
@@ -96,10 +129,8 @@ def cluster(address: str) -> Iterator[Workers]:
         if not client.nthreads():
             _log.warning("The scheduler at %s has no workers yet. Waiting for some.", address)
         try:
-            # Twice the threads, so that none idles while a result is on its way.
-            executor = client.get_executor(pure=False)
-            yield Workers(
-                executor, lambda: 2 * max(1, sum(client.nthreads().values())), unmonitored
-            )
-        except (CancelledError, KilledWorker) as error:
-            raise NeuroscError(f"The cluster at {address} gave up: {error}") from error
+            yield Workers(client.get_executor(pure=False), capacity, unmonitored)
+        except CancelledError as error:
+            raise gave_up("the scheduler has gone, or cancelled the work") from error
+        except KilledWorker as error:
+            raise gave_up("one batch was lost with several workers in turn") from error
