@@ -52,7 +52,7 @@ def keys_of(mapping: Mapping[Any, Any], allowed: tuple[str, ...]) -> dict[str, A
     lowered = {str(key).lower(): value for key, value in mapping.items()}
     if len(lowered) < len(mapping):
         raise Refusal("a key is given twice, in different letter case. Keep one.")
-    for key in lowered.keys() - allowed:
+    for key in sorted(lowered.keys() - allowed):
         raise Refusal(f"{shown(key)} is not known here. {suggestion(key, allowed)}")
     return lowered
 

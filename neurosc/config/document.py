@@ -18,6 +18,14 @@ MAX_MERGED_KEYS = 100_000
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _HDF5_SIGNATURE = b"\x89HDF"
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
+_REMEDIES = {
+    "\t": "Indent with spaces, not tabs.",
+    "\xa0": "Replace the no-break spaces, as pasted from a web page, with plain ones.",
+    "```": "Remove the lines of backticks.",
+    "\\": "Put text with backslashes in single quotes.",
+    "": "Check the indentation and brackets, and put a space after each colon.",
+}
 
 
 class Lines(dict[Any, Any]):
@@ -26,6 +34,7 @@ class Lines(dict[Any, Any]):
     def __init__(self) -> None:
         self.line: dict[str, int] = {}
         self.repeated: list[tuple[str, int, int]] = []
+        self.aliased: set[str] = set()  # keys whose values are used again elsewhere
 
 
 def read_file(path: Path) -> Any:
@@ -48,7 +57,11 @@ def read_file(path: Path) -> Any:
 
 
 def read(data: bytes | str, source: str) -> Any:
-    events = yaml.parse(data, Loader=yaml.CBaseLoader)
+    try:
+        text = yaml.reader.Reader(data).buffer.removesuffix("\0")
+    except yaml.reader.ReaderError:
+        raise ConfigError(f"{source}: this is not plain text. Save it as UTF-8.") from None
+    events = yaml.parse(text, Loader=yaml.CBaseLoader)
     try:
         documents = [
             _Composer(events, source).node(next(events), depth=0)
@@ -56,23 +69,24 @@ def read(data: bytes | str, source: str) -> Any:
             if isinstance(event, yaml.DocumentStartEvent)
         ]
     except yaml.MarkedYAMLError as error:
-        raise ConfigError(_explain(error, source)) from None
-    except (yaml.YAMLError, UnicodeError):
-        raise ConfigError(f"{source}: this is not plain text in UTF-8 or UTF-16.") from None
+        raise ConfigError(_explain(error, source, text)) from None
     documents = [document for document in documents if document is not None]
     if len(documents) > 1:
         raise ConfigError(f"{source}: a line of --- starts a second config. Keep one in a file.")
     return documents[0] if documents else None
 
 
-def _explain(error: yaml.MarkedYAMLError, source: str) -> str:
+def _explain(error: yaml.MarkedYAMLError, source: str, text: str) -> str:
     problem, mark, opened = str(error.problem), error.problem_mark, error.context_mark
-    message = f"{source}:{mark.line + 1 if mark else 1}: not valid YAML: {problem}"
-    if opened and mark and opened.line != mark.line:
-        message += f", {error.context} that starts on line {opened.line + 1}"
-    if "tab" in problem or "cannot start any token" in problem:
-        return f"{message}. Indent with spaces, not tabs."
-    return f"{message}. Check the indentation and brackets, and put a space after each colon."
+    line = mark.line if mark else 0
+    if "nesting depth" in problem:  # libyaml reads ahead, and can meet its own limit first
+        return f"{source}:{line + 1}: {_TOO_DEEP}."
+    if opened and opened.line != line:
+        problem += f", {error.context} that starts on line {opened.line + 1}"
+    # The cause is often on the line before the one at which the parser gives up.
+    nearby = "\n".join(text.splitlines()[max(line - 1, 0) : line + 1])
+    remedy = next(remedy for sign, remedy in _REMEDIES.items() if sign in nearby)
+    return f"{source}:{line + 1}: not valid YAML: {problem}. {remedy}"
 
 
 class _Composer:
@@ -81,14 +95,16 @@ class _Composer:
     def __init__(self, events: Iterator[Any], source: str) -> None:
         self._events, self._source = events, source
         self._anchors: dict[str, Any] = {}
+        self._aliased: set[str] = set()
         self._merged = 0
 
     def node(self, event: Any, depth: int) -> Any:
         if depth > MAX_DEPTH:
-            raise self._error(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+            raise self._error(event, _TOO_DEEP)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise self._error(event, f"*{event.anchor} has no finished &anchor before it")
+            self._aliased.add(event.anchor)
             return self._anchors[event.anchor]
         value: Any
         if isinstance(event, yaml.ScalarEvent):
@@ -106,9 +122,10 @@ class _Composer:
             yield event
 
     def _mapping(self, depth: int) -> Lines:
-        mapping, inherited = Lines(), []
+        mapping, inherited, anchors = Lines(), [], {}
         for event in self._items():
-            key, value = self.node(event, depth), self.node(next(self._events), depth)
+            key = self.node(event, depth)
+            value = self.node(opening := next(self._events), depth)
             line = event.start_mark.line + 1
             if not isinstance(key, str):
                 raise self._error(event, "a key must be a name")
@@ -118,6 +135,8 @@ class _Composer:
                 mapping.repeated.append((key, mapping.line[key], line))
             else:
                 mapping[key], mapping.line[key] = value, line
+                anchors[key] = None if isinstance(opening, yaml.AliasEvent) else opening.anchor
+        mapping.aliased = {key for key, anchor in anchors.items() if anchor in self._aliased}
         for parent in inherited:
             mapping.repeated = mapping.repeated or parent.repeated[:1]
             for key in parent:

@@ -36,12 +36,15 @@ class Draft:
                 f"{source}: a config is a mapping that starts like `model: ring`, "
                 f"but this is {shown(document)}."
             )
-        entries = {key.lower(): (value, where) for key, value, where in self._entries(document)}
-        self.model = self._model(*entries.pop("model", (None, source)))
+        entries = {key.lower(): (key, *rest) for key, *rest in self._entries(document)}
+        self.model = self._model(*entries.pop("model", ("model", None, source))[1:])
         self._settings = {setting.name.lower(): setting for setting in self.model.settings}
-        for section, (content, where) in sorted(entries.items(), key=lambda e: e[0] == "sweep"):
-            with self.noting(where, section):
-                self._read_section(section, content)
+        for section in sorted(entries, key="sweep".__eq__):
+            key, content, where = entries[section]
+            # A key such as `defaults: &defaults` is there only to be used elsewhere.
+            if section in (*SECTIONS, "sweep") or key not in getattr(document, "aliased", ()):
+                with self.noting(where, key):
+                    self._read_section(section, content)
 
     @contextmanager
     def noting(self, where: str, key: str) -> Iterator[None]:
@@ -88,7 +91,9 @@ class Draft:
         """Whether an override's value is an axis: a list or range that the setting cannot take."""
         if setting.form in ("map", "matrix"):
             return False
-        takes_lists = setting.list_of and setting.list_with in (None, *self.values)
+        takes_lists = setting.list_of and (
+            not setting.list_with or self.values.get(setting.list_with)
+        )
         if isinstance(value, list) and takes_lists:
             return any(shown(item).lower() in setting.words for item in value)
         return isinstance(value, list | Mapping)
@@ -163,6 +168,8 @@ class Draft:
         given = axes.keys_of(spec, ("zip",) if form == "zip" else ("sobol", "num"))
         if not isinstance(given[form], Mapping) or not given[form]:
             raise Refusal(f"{form} takes settings with their values, as in {{a: [1, 2]}}.")
+        if form == "sobol" and "num" not in given:
+            raise Refusal("needs num beside sobol, as in {sobol: {beta: [1, 2]}, num: 256}.")
         members = [(self._setting(key), value) for key, value, _ in self._entries(given[form])]
         if where:
             self.origin |= {setting.name: where for setting, _ in members}
@@ -175,7 +182,7 @@ class Draft:
             raise Refusal("an axis name is 1 to 100 printable characters, without a slash.")
         if form == "zip":
             return axes.zip_axis(name, members)
-        return axes.sobol_axis(name, members, given.get("num"))
+        return axes.sobol_axis(name, members, given["num"])
 
     def _setting(self, key: str) -> Setting:
         section, _, name = key.strip().lower().rpartition(".")

@@ -33,7 +33,9 @@ def load_experiment(config: Config, overrides: Iterable[Override], command: str)
         draft = Draft(config, "config")
     else:
         draft = Draft(read_file(Path(config)), str(config))
-    for override in overrides:
+    # Whether a list is a value or an axis can depend on another setting, which so goes first.
+    deciding = {setting.list_with for setting in draft.model.settings}
+    for override in sorted(overrides, key=lambda o: o[0].lower().split(".")[-1] not in deciding):
         draft.override(*override)
     _check_presence(draft)
     _check_axes(draft)
