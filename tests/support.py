@@ -40,3 +40,14 @@ def assert_identical(first, second):
         assert list(group) == list(second.groups[name])
         for variable, values in group.items():
             np.testing.assert_array_equal(values, second.groups[name][variable], err_msg=variable)
+
+
+def wave_settings(wave):
+    """Of a reference wave."""
+    return {name: wave[name] for name in ("N", "L", "K", "alpha", "beta", "tau")}
+
+
+def bcm_settings(case):
+    """Of a reference case."""
+    rule = {"rule": case["order"], "decay": case["decay"]} if "order" in case else {}
+    return {name: case[name] for name in ("eta", "tau", "d")} | rule

@@ -13,6 +13,7 @@ _ALIGNING = 400  # intervals in which the nudge turns to the direction that grow
 _BLOCKS, _SAFETY = 8, 3.0
 _NUDGE, _DIFFERENCE_ERROR = 1e-5, 1e-8
 _FEWEST_PERIODS = 20
+_FEWEST_FOLDS = 5  # a mere change of speed along the path can stretch a nudge this much
 
 
 def largest_exponent(model: Model, points: Points, runs: Runs, summary: Columns) -> Columns:
@@ -31,7 +32,10 @@ def largest_exponent(model: Model, points: Points, runs: Runs, summary: Columns)
     scatter = blocks.std(axis=1, ddof=1) / np.sqrt(_BLOCKS)
     drift = np.abs(np.diff(blocks.reshape(len(points), 2, -1).mean(axis=2)))[:, 0]
     error = _SAFETY * np.maximum(scatter, drift) + _DIFFERENCE_ERROR / (interval * unit)
-    too_slow = _FEWEST_PERIODS * summary["period"] > rates.shape[1] * interval * unit
+    span = rates.shape[1] * interval * unit
+    unproven = (np.abs(exponent) * span < _FEWEST_FOLDS) & (summary["outcome"] != "fixed_point")
+    error += unproven * np.abs(exponent)
+    too_slow = _FEWEST_PERIODS * summary["period"] > span
     reason = summary["reason"].copy()
     reason[too_slow] = "the period is too long to measure a Lyapunov exponent"
     return {

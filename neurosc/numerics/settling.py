@@ -61,5 +61,6 @@ class History:
 
     def persistent(self, rows: Array) -> Array:
         """Whether the residual has kept its size from the run's second quarter to its last half."""
-        late, early = self._values[rows].reshape(len(rows), 2, _STAGES_IN_A_DOUBLING).max(axis=2).T
+        values = np.minimum(self._values[rows], 1)  # beyond that, one is as irregular as another
+        late, early = values.reshape(len(rows), 2, _STAGES_IN_A_DOUBLING).max(axis=2).T
         return (late < 2 * early) & (early < 2 * late)

@@ -108,10 +108,11 @@ class Ring(Model):
         from neurosc.models.ring.dynamics import integrator
 
         # Near onset everything relaxes at the rate μ/τ: it takes longer, and errors add up longer.
+        # The fastest modes, hardly damped there, hover at a hundred times the tolerance.
         mu, tau = theory.mu(points), points["tau"]
         slowness = np.where(mu == 0, 1, 1 / np.abs(mu))
         t_max = points.or_else("t_max", np.clip(100 * slowness, 2e4, 1e7) * tau)
-        fine = 1e-7 / (slowness * 2 * np.pi * tau / self.shortest_period(points) + slowness)
+        fine = 1e-8 / (slowness * 2 * np.pi * tau / self.shortest_period(points) + slowness)
         tolerance = points.or_else("tolerance", np.clip(fine, FINEST_TOLERANCE, DEFAULT_TOLERANCE))
         N, L, weights = (points.common(name) for name in ("N", "L", "weights"))
         runs = Runs(

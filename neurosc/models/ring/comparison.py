@@ -6,6 +6,7 @@ from neurosc.arrays import Array, Columns, first_true, joined, write_rows
 from neurosc.models.interface import Model
 from neurosc.models.points import Points
 from neurosc.models.ring import branches, orbits, theory
+from neurosc.models.ring.measurement import LOPSIDED
 from neurosc.models.ring.start import initial_state
 from neurosc.models.traces import run_traces
 from neurosc.models.verdict import Claim, judge, missed_by, with_errors
@@ -29,7 +30,9 @@ def _winning_mode(points: Points, u: Array, monitor: Monitor) -> Array:
 
 def _exact(points: Points, summary: Columns, K: Array, monitor: Monitor) -> Columns:
     """The wave that the run has reached or is near, where there is one."""
-    rows = np.flatnonzero(np.isin(summary["outcome"], ("wave", "unsettled", "mixed", "unmeasured")))
+    moving = np.isin(summary["outcome"], ("wave", "unsettled", "mixed", "unmeasured"))
+    another_orbit = np.array([LOPSIDED in reason for reason in summary["reason"]])
+    rows = np.flatnonzero(moving & ~another_orbit)
     exact = {f"{name}_exact": np.full(len(points), np.nan) for name in ("period", "amplitude")}
     if rows.size:
         some = points.take(rows)

@@ -6,7 +6,7 @@ domains and competing modes by their size, however slowly they fade.
 
 import numpy as np
 
-from neurosc.arrays import Array, Columns, first_true, write_rows
+from neurosc.arrays import Array, Columns, first_true, joined, write_rows
 from neurosc.models.orbits import NO_MULTIPLIERS
 from neurosc.models.points import Points
 from neurosc.models.ring import stability, theory
@@ -15,6 +15,8 @@ from neurosc.numerics import returns
 from neurosc.numerics.returns import largest
 from neurosc.numerics.runs import Runs
 from neurosc.numerics.settling import SAFETY, History, accuracy_goal, run_in_stages, still_changing
+
+LOPSIDED = "the wave's upper and lower halves differ"
 
 _CROSSINGS = 12  # a rippled waveform can cross zero half this often in a period
 _NOT_A_WAVE = 1e-2  # deviation from a travelling wave
@@ -28,7 +30,11 @@ def measure(points: Points, runs: Runs, summary: Columns) -> None:
     judge = _Judge(points, runs, summary)
     slowest = np.nan_to_num(theory.period_linear(points, points["K"]) / points["tau"], nan=10)
     first_stage = np.where(points["u0"] == "wave", 4 * slowest, 20)
+    began_as = dominant_mode(runs.state[:, None])
     run_in_stages(runs, np.isnan(points["t_end"]), first_stage, judge.check)
+    left = (points["u0"] == "wave") & (np.abs(summary["wavenumber"] - began_as) > 0)
+    notes = np.array([f"the starting wave, K = {K}, did not last" for K in began_as[left]])
+    summary["reason"][left] = joined(notes, summary["reason"][left])
 
 
 class _Judge:
@@ -175,7 +181,7 @@ class _Judge:
             floquet=np.where(settled, floquet, np.nan),
             reason=first_true(
                 (settled & np.isnan(floquet) & self.multipliers, NO_MULTIPLIERS),
-                (wave & lopsided, "the wave's upper and lower halves differ"),
+                (wave & lopsided, LOPSIDED),
                 (wave, ""),
                 (periodic_mixture, "periodic, but not one travelling wave"),
                 (mixed, "several modes persist"),

@@ -103,7 +103,7 @@ def _multipliers(
         return Multipliers(leading, error)
 
     cells = N // n
-    bloch = np.exp(2j * np.pi * shift * np.arange(cells // 2 + 1) / cells)[:, None]
+    bloch = np.exp(-2j * np.pi * shift * np.arange(cells // 2 + 1) / cells)[:, None]
     for part in np.array_split(everything, math.ceil(len(rows) * n * N / _MOST_NUMBERS)):
         columns = short_map(part, np.eye(n, N)).reshape(len(part), n, cells, n)
         blocks = np.nan_to_num(np.fft.rfft(columns, axis=2).swapaxes(1, 2))
