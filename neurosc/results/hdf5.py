@@ -20,6 +20,7 @@ SUMMARY = "/"
 
 _BLOCK_WORDS = 200_000  # a write cannot be interrupted, so each is kept short
 _SIGNATURE = b"\x89HDF"
+_ATTRIBUTES = {"model", "command", "config", "swept", "digest"}
 
 
 def is_hdf5(path: Path) -> bool:
@@ -141,6 +142,8 @@ class Reader:
 
     def groups(self) -> dict[str, Group]:
         with self._open() as root:
+            if not ({"reason", "final"} <= root.keys() and root.attrs.keys() >= _ATTRIBUTES):
+                raise KeyError("A part that every result has is missing.")
             summary = self._group(root, ())
             inner = (item for item in root.items() if isinstance(item[1], h5py.Group))
             return {SUMMARY: summary} | {

@@ -12,6 +12,7 @@ from rich.table import Table
 
 from neurosc.arrays import Array, Columns, rows_of, state_column, states
 from neurosc.models import MODELS
+from neurosc.models.declarations import AUTO
 from neurosc.results.groups import Group
 from neurosc.results.result import Result
 
@@ -42,12 +43,22 @@ def _cell(name: str, value: Any) -> str:
     if not isinstance(value, float):
         return str(value).lower() if isinstance(value, bool) else str(value)
     rough = re.search("_error$|^validity_|uncertainty$|_gap_", name)
-    digits = 2 if rough else 8 if name.startswith("at_") else 6
-    return "" if np.isnan(value) else f"{value + 0.0:.{digits}g}"
+    return "" if np.isnan(value) else f"{value + 0.0:.{2 if rough else 6}g}"
 
 
 def _cells(name: str, values: Array) -> list[str]:
     return [_cell(name, value) for value in values.tolist()]
+
+
+def _setting_cells(name: str, values: Array) -> list[str]:
+    """With as many digits as it takes to tell the values apart."""
+    if values.dtype.kind != "f":
+        return _cells(name, values)
+    for digits in range(8 if name.startswith("at_") else 6, 18):
+        cells = [AUTO if np.isnan(value) else f"{value + 0.0:.{digits}g}" for value in values]
+        if len(set(cells)) == len(np.unique(values)):
+            break
+    return cells
 
 
 def _listing(table: Columns) -> Table:
@@ -69,19 +80,23 @@ def _shown_rows(count: int) -> Array:
     return np.linspace(0, count - 1, shown).round().astype(int)
 
 
-def _grid(shown: Columns, count: int, essential: set[str], verbatim: tuple[str, ...]) -> Table:
-    """`shown` holds the `_shown_rows`. Columns beyond the essential ones go when room runs out."""
-    cells = {name: _cells(name, values) for name, values in shown.items()}
+def _grid(shown: Columns, count: int, essential: set[str], settings: tuple[str, ...]) -> Table:
+    """`shown` holds the `_shown_rows`. Room goes to the essential columns, then to the settings."""
+    cells = {
+        name: (_setting_cells if name in settings else _cells)(name, values)
+        for name, values in shown.items()
+    }
     cells = {name: column for name, column in cells.items() if name in essential or any(column)}
 
     def heading(name: str) -> str:
-        return name if name in verbatim or len(name) <= 8 else name.replace("_", "\n")
+        return name if name in settings or len(name) <= 8 else name.replace("_", "\n")
 
     def width(name: str) -> int:
         return max(map(cell_len, (*heading(name).split("\n"), *cells[name]))) + 2
 
     room = WIDTH + 2 - sum(map(width, essential & cells.keys()))
-    for name in [name for name in cells if name not in essential]:
+    varying_first = sorted(settings, key=lambda name: len(set(cells[name])) == 1)
+    for name in [name for name in dict.fromkeys((*varying_first, *cells)) if name not in essential]:
         room -= width(name)
         if room < 0:
             del cells[name]
@@ -91,14 +106,18 @@ def _grid(shown: Columns, count: int, essential: set[str], verbatim: tuple[str, 
         grid.add_column(heading(name), justify="left" if is_word else "right", overflow="fold")
     for row in zip(*cells.values(), strict=True):
         grid.add_row(*row)
-    if count > _MOST_ROWS:
-        grid.caption, grid.caption_justify = f"({_SOME_ROWS} of {count:,} rows)", "left"
+    notes = [f"{_SOME_ROWS} of {count:,} rows"] * (count > _MOST_ROWS)
+    if hidden := [name for name in settings if name not in cells]:
+        notes.append(f"no room for {', '.join(hidden)}")
+    if notes:
+        grid.caption, grid.caption_justify = f"({'; '.join(notes)})", "left"
     return grid
 
 
-def _whole_grid(table: Columns) -> Table:
+def _whole_grid(table: Columns, settings: Columns) -> Table:
     count = len(next(iter(table.values())))
-    return _grid(rows_of(table, _shown_rows(count)), count, set(table), tuple(table))
+    shown = rows_of(settings | table, _shown_rows(count))
+    return _grid(shown, count, set(table), tuple(settings))
 
 
 def _sweep(table: Columns, result: Result) -> list[Table | str]:
@@ -106,7 +125,7 @@ def _sweep(table: Columns, result: Result) -> list[Table | str]:
     table = table | {lead: states(table)}
     names = dict.fromkeys((*swept, lead, *MODELS[result.attributes["model"]].headline(table)))
     shown = rows_of({name: table[name] for name in names if name in table}, _shown_rows(count))
-    parts: list[Table | str] = [_grid(shown, count, {*swept, lead, "verdict"}, swept)]
+    parts: list[Table | str] = [_grid(shown, count, {lead, "verdict"}, swept)]
     if count > _MOST_ROWS:
         for name in (lead, "verdict")[: 1 + ("verdict" in table)]:
             counts = Counter(table[name].tolist()).most_common()
@@ -114,7 +133,8 @@ def _sweep(table: Columns, result: Result) -> list[Table | str]:
             parts.append(f"{name} of all {count:,} points: {words}")
     parts += _reasons(table, swept)
     if len(result.bifurcations.get("kind", ())):
-        parts += ["\nBifurcations", _whole_grid(dict(result.bifurcations))]
+        places = dict(result.bifurcations)
+        parts += ["\nBifurcations", _whole_grid({"kind": places.pop("kind")}, places)]
     if result.basins:
         parts += _basins(result.basins, result.summary)
     return parts
@@ -130,12 +150,13 @@ def _basins(basins: Group, summary: Group) -> list[Table | str]:
 
     settings = {name: table[name] for name in axes}
     reached = {"state": table["state"], "count": table["count"], "share": percent("share")}
-    grid = _whole_grid(rows_of(settings | reached, table["count"] > 0))
+    some = table["count"] > 0
+    grid = _whole_grid(rows_of(reached, some), rows_of(settings, some))
     parts: list[Table | str] = ["\nBasins, with 95% intervals", grid]
     if "predicted_share" in table:
         once = (table["state"] == table["state"][0]) & np.isfinite(table["predicted_share"])
-        won = settings | {"predicted state won": percent("predicted_share")}
-        parts += ["", _whole_grid(rows_of(won, once))]
+        won = {"predicted state won": percent("predicted_share")}
+        parts += ["", _whole_grid(rows_of(won, once), rows_of(settings, once))]
     return parts
 
 
@@ -150,8 +171,10 @@ def _reasons(table: Columns, swept: tuple[str, ...]) -> list[str]:
             counts[kind] += count
     lines = []
     for kind, count in counts.most_common(_MOST_REASONS):
-        first = [int(np.argmax(table["reason"] == examples[kind]))]
-        place = ", ".join(f"{name} = {_cells(name, table[name][first])[0]}" for name in swept)
+        rows = [np.argmax(table["reason"] == examples[kind]), *_shown_rows(len(table["reason"]))]
+        place = ", ".join(
+            f"{name} = {_setting_cells(name, table[name][rows])[0]}" for name in swept
+        )
         lines.append(
             f"- {place}: {examples[kind]}" + f" ({count - 1:,} more like it)" * (count > 1)
         )
