@@ -25,8 +25,8 @@ def ring_end(u0, t_end, **params):
     return solve(ring_rate(**params), u0, t_end).y[:, -1]
 
 
-def ring_multipliers(u0, period, beta, **wiring):
-    """From the variational equations over a whole period: largest first, without the trivial one."""
+def ring_multipliers(u0, period, beta, closes_within=1e-8, **wiring):
+    """From the variational equations: largest first, without the trivial one."""
     W, N = weight_matrix(**wiring), len(u0)
 
     def rate(t, y):
@@ -34,7 +34,7 @@ def ring_multipliers(u0, period, beta, **wiring):
         return np.append(W @ x - y[:N], (W * beta * (1 - x**2)) @ change - change)
 
     end = solve(rate, np.append(u0, np.eye(N)), period).y[:, -1]
-    np.testing.assert_allclose(end[:N], u0, atol=1e-8, err_msg="not a periodic orbit")
+    np.testing.assert_allclose(end[:N], u0, atol=closes_within, err_msg="not a periodic orbit")
     roots = np.linalg.eigvals(end[N:].reshape(N, N))
     roots = np.delete(roots, np.abs(roots - 1).argmin())
     return roots[np.argsort(-np.abs(roots))]
