@@ -210,6 +210,21 @@ def init(example: str | None, output: Path) -> None:
             say(f"Wrote {output}. Its first lines say how to run it.")
 
 
+@main.command()
+def schema() -> None:
+    """Print a JSON Schema, for completing configs in an editor.
+
+    \b
+    Example:
+      neurosc schema > neurosc.schema.json
+    """
+    import json
+
+    from neurosc.config.schema import json_schema
+
+    click.echo(json.dumps(json_schema(), indent=1))
+
+
 def _split(option: str, assignment: str) -> tuple[str, str]:
     name, equals, value = (
         assignment.rpartition("=") if option == "--at" else assignment.partition("=")

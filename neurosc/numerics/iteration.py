@@ -12,13 +12,24 @@ import numpy as np
 
 from neurosc.arrays import Array
 from neurosc.numerics import cache
-from neurosc.numerics.lanes import Lanes, bits, compiled, inlined, load, never_inline, store
+from neurosc.numerics.lanes import (
+    REGISTER,
+    Lanes,
+    bits,
+    compiled,
+    inlined,
+    load,
+    never_inline,
+    store,
+)
 from neurosc.numerics.polynomials import evaluate, interpolate, zero_between
 from neurosc.numerics.records import next_crossing
 from neurosc.numerics.runs import Runs, Table, aligned_zeros
 from neurosc.numerics.taylor import UNDERFLOW
 
-WIDTH = 16  # each iteration waits for the last, and it takes this many runs to fill the wait
+WIDTH = (
+    4 * REGISTER
+)  # each iteration waits for the last, and it takes this many runs to fill the wait
 
 STENCIL = 10  # iterates under the polynomial
 _FIRST_OMITTED = 0.02  # bounds abs(x·(x − 1)…(x − 9))/10! for x from 0 to 2

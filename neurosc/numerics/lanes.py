@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import (
@@ -21,6 +21,9 @@ from numba.extending import (
 )
 
 Lanes: TypeAlias = Any  # exists in compiled code only
+
+# Numbers in a register. A processor with narrower ones splits the vectors, which hides its waits.
+REGISTER = 8 if binding.get_host_cpu_features().get("avx512f") else 4
 
 inlined = register_jitable(forceinline=True, error_model="numpy", no_cfunc_wrapper=True)
 compiled = register_jitable(error_model="numpy", no_cfunc_wrapper=True)

@@ -51,9 +51,16 @@ def mark_on_curves(axes: Any, x: Array, kinds: Array, colour: str, named: bool) 
         axes.axvline(place, color=colour, linewidth=0.6, alpha=0.6, zorder=1)
         if named:
             corner = {"xycoords": axes.get_xaxis_transform(), "textcoords": "offset points"}
-            look = {"rotation": 90, "ha": "right", "va": "top", "fontsize": "small"}
+            inwards = 1 if place < np.dot(axes.get_xlim(), (0.85, 0.15)) else -1
+            side = "left" if inwards > 0 else "right"
+            look = {"rotation": 90, "ha": side, "va": "top", "fontsize": "small"}
             axes.annotate(
-                kind.replace("_", " "), (place, 1), (-1, -2), color="dimgrey", **look, **corner
+                kind.replace("_", " "),
+                (place, 1),
+                (2 * inwards, -2),
+                color="dimgrey",
+                **look,
+                **corner,
             )
 
 

@@ -9,11 +9,13 @@ from typing import Any
 
 from neurosc.arrays import Array
 from neurosc.numerics.iteration import Iteration
-from neurosc.numerics.lanes import Lanes, full, inlined, load, store, unrolled, where
+from neurosc.numerics.lanes import REGISTER, Lanes, full, inlined, load, store, unrolled, where
 from neurosc.numerics.runs import Stepper
 from neurosc.numerics.taylor import ORDER, UNDERFLOW, Integrator, System, product_term
 
-_WIDTH = 8  # each term waits for the last, so one register's worth of runs would leave gaps
+_WIDTH = (
+    2 * REGISTER
+)  # each term waits for the last, so one register's worth of runs would leave gaps
 
 # A term of a variable's series holds k times its coefficient, then the coefficient itself.
 _TERM = 2 * _WIDTH

@@ -15,6 +15,7 @@ import numpy as np
 
 from neurosc.arrays import Array
 from neurosc.numerics.lanes import (
+    REGISTER,
     Lanes,
     bits,
     cumulative_sum,
@@ -33,7 +34,7 @@ from neurosc.numerics.taylor import ORDER, UNDERFLOW, Integrator, System, produc
 _ACTIVATIONS = ("tanh", "cubic", "linear")
 _TANH, _CUBIC = 0, 1
 
-_WIDTH = 4
+_WIDTH = REGISTER
 _SHARED_FROM = 48  # units; from here on, the lanes hold neighbouring units of one ring
 
 # A term of the series holds k·v_k, and the coefficients of w and of the slope 1 − w².
