@@ -101,10 +101,13 @@ def test_birth_and_pinning(events):
     assert list(around.summary["outcome"]) == ["wave", "fixed_point"]
 
 
-@pytest.mark.parametrize(("edge", "unstable_side"), [(1, 1), (2, -1), (3, 1)])
-def test_changes_of_stability(events, edge, unstable_side):
+@pytest.mark.parametrize(
+    ("edge", "unstable_side", "within"), [(1, 1, 1e-6), (2, -1, 1e-6), (3, 1, 1e-5)]
+)
+def test_changes_of_stability(events, edge, unstable_side, within):
+    """The window's two edges, and a later crossing at which the multiplier hardly moves."""
     for side in (1, -1):
-        _, exact = solved_and_checked(1, alpha=events[edge] + side * 1e-6, **BRANCH)
+        _, exact = solved_and_checked(1, alpha=events[edge] + side * within, **BRANCH)
         assert (abs(exact[0]) > 1) == (side == unstable_side)
 
         # A direct run from a nudge: a symmetric wave is minus itself half a period on.
