@@ -1,8 +1,8 @@
-# Are the mixtures of N = 11, L = 2 quasi-periodic or chaotic? The Lyapunov exponent tells.
+# Quasi-periodic or chaotic? Near alpha = 3, a mixture of this ring has a positive exponent
 # Run: neurosc sweep
 model: ring
-params: {N: 11, L: 2, alpha: 1.2}
-initial: {u0: wave, K: 3, jitter: 1e-3}
-run: {lyapunov: true, t_max: 5000}
+params: {N: 40, L: 2, beta: 1.0}
+initial: {u0: random}
+run: {lyapunov: true, t_max: 2000}
 sweep:
-  beta: {start: 0.86, stop: 1.3, step: 0.02}
+  alpha: {start: 2.7, stop: 3.4, step: 0.1}
