@@ -104,6 +104,7 @@ def run(
     scheduler: str | None = None,
     progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
 ) -> Result:
+    import scipy.linalg  # noqa: F401 (it brings its own BLAS, which must be loaded to be limited)
     from threadpoolctl import threadpool_limits
 
     from neurosc.results.destination import Destination

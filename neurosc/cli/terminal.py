@@ -1,10 +1,12 @@
 """Messages, progress, interruptions and exit statuses."""
 
+import io
 import logging
 import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -15,6 +17,7 @@ from neurosc.errors import NeuroscError, UsageError
 
 FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
 _SECONDS_TO_TIDY = 0.7
+_SECONDS_BETWEEN_LINES = 30
 
 
 def say(message: str) -> None:
@@ -43,6 +46,8 @@ def reporting(on_interruption: str = "Interrupted.") -> Iterator[None]:
             threading.Timer(_SECONDS_TO_TIDY, leave).start()
             raise KeyboardInterrupt
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a letter of an axis's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger.addHandler(notes)
     logger.setLevel(logging.INFO)
     handlers = {
@@ -66,10 +71,23 @@ def reporting(on_interruption: str = "Interrupted.") -> Iterator[None]:
             signal.signal(number, handler)
 
 
+def _progress_lines() -> Callable[[str, int, int], None]:
+    """Plain text now and then, as suits the log of a batch job."""
+    said = time.monotonic()
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal said
+        if total and time.monotonic() - said >= _SECONDS_BETWEEN_LINES:
+            said = time.monotonic()
+            say(f"{stage}: {done:,} of {total:,} points")
+
+    return report
+
+
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    if not sys.stderr.isatty():
-        yield lambda stage, done, total: None
+    if not sys.stderr.isatty() or os.environ.get("NO_COLOR"):
+        yield _progress_lines()
         return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn

@@ -12,13 +12,12 @@ import numpy as np
 
 from neurosc.arrays import Array, Columns, rows_of
 from neurosc.config.experiment import Experiment
-from neurosc.digest import code_digest
 from neurosc.models.points import Points
 from neurosc.results.groups import BLOCK_NUMBERS, OnDisk
 from neurosc.runner.batches import Batches, Family
 from neurosc.runner.checkpoint import read_piece, save_piece, sound_pieces
 from neurosc.runner.tasks import Task
-from neurosc.runner.workers import Workers, compute
+from neurosc.runner.workers import Workers
 
 Progress = Callable[[str, int, int], None]  # the task's name, points done, and points in all
 
@@ -119,8 +118,7 @@ class Collector:
                 family, rows = batch
                 patience = family.patience(rows) if self._folder else math.inf
                 inputs = points.take(rows), rows_of(known, rows), workers.monitor, patience
-                future = workers.executor.submit(compute, task, model, *inputs, code_digest())
-                running[future] = batch
+                running[workers.submit(task, model, *inputs)] = batch
 
         submit_more()
         while running:

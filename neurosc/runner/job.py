@@ -77,6 +77,8 @@ class Job:
         destination.prepare(summary + 2 * traces)  # the checkpoint holds the traces too
         result = self._compute()
         self.progress("writing", 0, 0)
+        # Something else may have taken the name since. The checkpoint outlasts a refusal.
+        destination.claim(overwrite=self.overwrite, figure=self.plot)
         destination.write(result.attributes, result.groups, result.summary)
         if result.traces:  # they are read from the checkpoint, which is about to go
             return read_result(destination.path)

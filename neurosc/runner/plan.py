@@ -81,7 +81,7 @@ class Plan:
         cells += len(self.experiment.axes)
         numbers = size + NUMBERS_IN_AN_ORBIT * (self.command == "orbits")
         traces = 8 * count * self.samples() * (size + 1)
-        return count * (cells * _BYTES_IN_A_CELL + 8 * numbers), traces
+        return count * (cells * _BYTES_IN_A_CELL + 8 * numbers) + 8 * self.samples(), traces
 
     def check_size(self, *, on_disk: bool) -> None:
         numbers, count = self.expected_bytes()[1] // 8, len(self.experiment)

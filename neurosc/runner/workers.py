@@ -1,13 +1,16 @@
-"""Where batches run: on threads, or on a Dask cluster. Both look like an Executor."""
+"""Where batches run: on threads, or on a Dask cluster. Both give futures."""
 
+import asyncio
 import logging
 import os
+import pickle
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +29,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Workers:
-    executor: Executor
+    submit: Callable[..., Future[Any]]  # takes the arguments of `compute`
     count: Callable[[], int]
     monitor: Monitor
 
@@ -42,11 +45,8 @@ def compute(
     summary: Columns,
     monitor: Monitor,
     patience: float,
-    code: str,
 ) -> tuple[Columns | None, float]:
     """One batch, or None if it takes longer than `patience`; and the seconds it took."""
-    if code != code_digest():  # a worker can join a cluster at any time
-        raise NeuroscError(_OTHER_CODE.format("A worker"))
     began = time.perf_counter()
 
     def impatient() -> None:
@@ -69,7 +69,7 @@ def available_cpus() -> int:
 
 @contextmanager
 def threads(count: int | None) -> Iterator[Workers]:
-    if count is not None and not (isinstance(count, int) and count >= 1):
+    if count is not None and not (isinstance(count, int | np.integer) and count >= 1):
         raise UsageError(f"workers must be a whole number from 1 up, not {count!r}.")
     size, cancelled = count or available_cpus(), threading.Event()
 
@@ -79,7 +79,7 @@ def threads(count: int | None) -> Iterator[Workers]:
 
     executor = ThreadPoolExecutor(size)
     try:
-        yield Workers(executor, lambda: size, monitor)
+        yield Workers(lambda *batch: executor.submit(compute, *batch), lambda: size, monitor)
     finally:
         cancelled.set()
         executor.shutdown(wait=False, cancel_futures=True)
@@ -93,20 +93,35 @@ _OTHER_CODE = (
 @contextmanager
 def cluster(address: str) -> Iterator[Workers]:
     try:
-        from distributed import Client, KilledWorker
+        from distributed import Client, KilledWorker, Security, connect
     except ImportError:
         raise UsageError('A scheduler needs the cluster extra: pip install ".[cluster]".') from None
+
+    async def greet() -> None:
+        """Dask's own timeout waits for ever on a port that is open but silent, as a tunnel's is."""
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            await (await connect(address, **Security().get_connection_args("client"))).close()
+
     try:
+        with ThreadPoolExecutor(1) as thread:  # a notebook's own thread already has an event loop
+            thread.submit(asyncio.run, greet()).result()
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise NeuroscError(
             f"No Dask scheduler answers at {address}. Check what `dask scheduler` printed."
         ) from error
 
-    def worker_code() -> Any:  # nested, so that it travels to workers that lack neurosc
+    # This travels whole, being nested, and the batch as bytes. So the scheduler needs no neurosc,
+    # and a worker that joins later with other code, or none, is found out before it reads them.
+    def checked(code: str, call: bytes | None = None) -> Any:
         from neurosc.digest import code_digest
 
-        return code_digest()
+        if code_digest() != code:
+            raise ImportError(name="neurosc")
+        return call and pickle.loads(call)()
+
+    def submit(*arguments: Any) -> Future[Any]:
+        return executor.submit(checked, code_digest(), pickle.dumps(partial(compute, *arguments)))
 
     def gave_up(cause: object) -> NeuroscError:
         return NeuroscError(
@@ -123,13 +138,16 @@ def cluster(address: str) -> Iterator[Workers]:
             raise gave_up("the scheduler has gone") from error
 
     with client:
-        for worker, code in client.run(worker_code, on_error="return").items():
-            if code != code_digest():
+        executor = client.get_executor(pure=False)
+        for worker, failure in client.run(checked, code_digest(), on_error="return").items():
+            if isinstance(failure, ImportError):
                 raise NeuroscError(_OTHER_CODE.format(f"The worker at {worker}"))
         if not client.nthreads():
             _log.warning("The scheduler at %s has no workers yet. Waiting for some.", address)
         try:
-            yield Workers(client.get_executor(pure=False), capacity, unmonitored)
+            yield Workers(submit, capacity, unmonitored)
+        except ImportError as error:
+            raise NeuroscError(_OTHER_CODE.format("A worker that has just joined")) from error
         except CancelledError as error:
             raise gave_up("the scheduler has gone, or cancelled the work") from error
         except KilledWorker as error:
