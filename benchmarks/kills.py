@@ -60,14 +60,16 @@ def kill_repeatedly(scratch, kills, betas, *options):
     while len(losses) < kills:
         shutil.copytree(scratch / "earlier", work)
         to_do = duration  # aiming at what is left brings some kills to the writing at the end
+        enough = min(kills, len(losses) + 5)  # for one sweep, which is then left to finish
         while True:
             began = time.time()
-            moment = moments.uniform(0, 1.2 * to_do) if len(losses) < kills else None
+            moment = moments.uniform(0, to_do) if len(losses) < enough else None
             try:
                 _, resumed = sweep("work", seconds=moment)
                 break
             except subprocess.TimeoutExpired:  # it has sent SIGKILL
-                saved = max([began, *(path.stat().st_mtime for path in work.rglob("*"))]) - began
+                kept = [*work.glob("x.*"), *work.glob(".*/*.npz")]
+                saved = max(began, *(path.stat().st_mtime for path in kept)) - began
                 losses.append(max(0, moment - saved))
                 to_do -= max(0, saved - start_up)
             left = files("work")
@@ -81,7 +83,7 @@ def kill_repeatedly(scratch, kills, betas, *options):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        losses, compared = kill_repeatedly(Path(folder), 50, 2500)
+        losses, compared = kill_repeatedly(Path(folder), 50, 2000)
     print(f"{len(losses)} kills damaged nothing, and {compared} results equal the uninterrupted.")
     print(f"Work lost: {sum(losses) / len(losses):.1f} s on average, {max(losses):.1f} s at most.")
     sys.exit(max(losses) > 10)
