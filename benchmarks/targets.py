@@ -1,0 +1,96 @@
+"""Start-up, scaling and the cost of a step: python benchmarks/targets.py"""
+
+import os
+import tempfile
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+from survey import shell, span
+from timing import medians, seconds
+from workloads import WORKLOADS
+
+import neurosc
+from neurosc.config.validation import load_experiment
+from neurosc.numerics.runs import unmonitored
+
+CONFIGS = Path(__file__).parent.parent / "configs"
+
+
+def report(name, value):
+    print(f"| {name} | {value} |", flush=True)
+
+
+def ratio(name, first, second):
+    first(), second()
+    a, b = medians({0: first, 1: second}).values()
+    report(name, f"{a:.3g} s against {b:.3g} s: {a / b:.2f}x")
+
+
+def start_up(folder):
+    small, stored = CONFIGS / "ring-fig2.yaml", folder / "small.h5"
+    neurosc.simulate(small, output=stored)
+    commands = {
+        "`--help`": ["--help"],
+        "A config error": ["simulate", small, "--set", "bta=1"],
+        "`show`": ["show", stored],
+        "A small `simulate`": ["simulate", small, "--no-plot"],
+        "The same with its figure": ["simulate", small],
+    }
+    for name, time in medians({k: partial(shell, *v) for k, v in commands.items()}).items():
+        report(name, f"{time:.2f} s")
+    with patch.dict(os.environ, NEUROSC_CACHE=str(folder), MPLCONFIGDIR=str(folder)):
+        first = partial(shell, "compare-theory", CONFIGS / "ring-fig3.yaml")
+        report("The first run, with compilation", f"{seconds(first):.1f} s")
+
+
+def scaling(folder):
+    sweep, rings = partial(neurosc.sweep, workers=1), WORKLOADS["R1"]
+    measured, plain, long = rings.config(measure=True), rings.config(), rings.config(t_end=1000)
+    ratio("R1 measured, against integrated alone", partial(sweep, measured), partial(sweep, plain))
+    ratio(
+        "R1 to t = 1000, on one thread against two",
+        partial(sweep, long),
+        partial(sweep, long, workers=2),
+    )
+
+    def wave(K):
+        params = {"N": 100 * K, "alpha": 1.2, "beta": 1}
+        config = {"model": "ring", "params": params, "initial": {"K": K}}
+        return partial(neurosc.orbits, config, overrides={"multipliers": False})
+
+    ratio("`orbits` for N = 100,000, K = 1,000, against N = 100, K = 1", wave(1000), wave(1))
+
+    def points(count):
+        config = {"model": "bcm", "params": {"tau": 1}, "run": {"t_end": 1e-3, "measure": False}}
+        config["sweep"] = {"alpha": span(0.05, 1.5, count)}
+        return lambda: neurosc.sweep(
+            config, output=folder / "many.h5", overwrite=True
+        ).path.unlink()
+
+    ratio("1e6 BCM points with their files, against 1e5", points(10**6), points(10**5))
+    starts = {"N": 10, "beta": 1, "seed": span(1, 10_000, 10_000)}
+    basins = partial(neurosc.sweep, CONFIGS / "ring-basins.yaml", overrides=starts)
+    report("Basins of N = 10 from 10,000 starts", f"{seconds(basins):.1f} s")
+
+
+def step_cost(N, L):
+    """Nanoseconds for each unit and step. One call of the kernel makes a known number of steps."""
+    config = {"model": "ring", "params": {"N": N, "L": L, "alpha": 1.2, "beta": 1}}
+    experiment = load_experiment(config | {"sweep": {"tau": span(1, 2, 8)}}, [], "sweep")
+    runs = experiment.model.start(experiment.points, unmonitored)
+    stepper, runs.table.pause[:], runs.table.end[:] = runs._stepper, np.inf, np.inf
+    call = partial(stepper, runs.table, np.arange(8))
+    call()
+    return 1e9 * medians({0: call}, 9)[0] / (stepper._steps * N * np.count_nonzero(runs.t))
+
+
+if __name__ == "__main__":
+    print("| Work | Time |\n|---|---|")
+    with tempfile.TemporaryDirectory() as name:
+        start_up(Path(name))
+        scaling(Path(name))
+    for N in (15, 100, 1000, 10**4, 10**5, 10**6):
+        costs = (f"{step_cost(N, L):.1f} ns" for L in (1, N // 4))
+        report(f"One unit and step, N = {N:,}, L = 1 and N/4", " and ".join(costs))
