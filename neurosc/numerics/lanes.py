@@ -8,9 +8,9 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from llvmlite import binding, ir
-from numba import types
-from numba.core import cgutils
+from llvmlite import ir
+from numba import config, types
+from numba.core import cgutils, codegen
 from numba.extending import (
     intrinsic,
     lower_builtin,
@@ -23,7 +23,7 @@ from numba.extending import (
 Lanes: TypeAlias = Any  # exists in compiled code only
 
 # Numbers in a register. A processor with narrower ones splits the vectors, which hides its waits.
-REGISTER = 8 if binding.get_host_cpu_features().get("avx512f") else 4
+REGISTER = 8 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 4
 
 inlined = register_jitable(forceinline=True, error_model="numpy", no_cfunc_wrapper=True)
 compiled = register_jitable(error_model="numpy", no_cfunc_wrapper=True)

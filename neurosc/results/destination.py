@@ -83,12 +83,16 @@ class Destination:
         """Refuse now, before any computing, what could not be written afterwards."""
         with writing(self.path):
             for path in (self.path, self.csv, *[self.figure] * figure):
-                if path.exists() and not path.is_file():
+                try:
+                    path.stat()  # unlike exists(), this reports a name that is too long
+                except FileNotFoundError:
+                    continue
+                if not path.is_file():
                     raise UsageError(
                         f"{path} is in the way, and is not a file. Choose another name."
                     )
                 # A name that holds the digest can only be this experiment's.
-                if path.exists() and not (overwrite or self.digest in path.name or self.owns(path)):
+                if not (overwrite or self.digest in path.name or self.owns(path)):
                     raise refuse_to_replace(path)
 
     def owns(self, path: Path) -> bool:

@@ -42,7 +42,6 @@ def test_under_any_number_of_workers(compute, name):
     assert_identical(compute(SWEEPS[name], workers=1), compute(SWEEPS[name], workers=np.int64(5)))
 
 
-@pytest.mark.xfail(reason="numpy swaps the factors of a large complex product, which rounds anew")
 def test_a_noisy_run_in_a_full_batch_or_a_small_one():
     config = ring({"seed": list(range(16))}, N=7, **NOISY)
     assert_identical(neurosc.sweep(config, workers=1), neurosc.sweep(config, workers=4))

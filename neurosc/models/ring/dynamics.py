@@ -9,6 +9,8 @@ w = 0 for x = v (eq. 8). So one recurrence gives the Taylor series of all three.
 """
 
 import math
+from itertools import product
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -46,13 +48,38 @@ _ROW = (ORDER + 1) * _TERM
 _DEEP, _SAFE_MOVE = 17.0, 3.0
 
 
-def _expansion(name: str, points: int, windowed: bool) -> Any:
+@inlined
+def _next_output(series: Array, at: int, k: int, dv: Lanes, activation: int) -> Lanes:
+    """Coefficient k + 1 of one unit's x, from x′ = (1 − w²)·v′.
+
+    Loads bound the speed. So an odd order, while it has the terms in registers, also does all of
+    the next order that needs no neighbour, and leaves that sum in the place of the next w.
+    """
+    zero = full(-0.0, _WIDTH)
+    w, slope, v = at + _W, at + _SLOPE, at + _TERM + _V
+    if k % 2:
+        store(series, slope + k * _TERM, zero - product_term(zero, series, w, w, _TERM, k))
+        inner = product_term(zero, series, w + _TERM, w + _TERM, _TERM, k - 1)
+        dx = product_term(zero, series, slope, v, _TERM, k)
+    else:
+        prepared = load(series, w + (k + 1) * _TERM, _WIDTH) if k else zero
+        inner, dx = zero, prepared + load(series, slope, _WIDTH) * dv
+    x = dx * (1 / (k + 1))
+    newest = x if activation == _TANH else dv * ((activation == _CUBIC) / (k + 1))
+    store(series, w + (k + 1) * _TERM, newest)
+    if k % 2:
+        store(series, slope + (k + 1) * _TERM, -2.0 * load(series, w, _WIDTH) * newest - inner)
+        store(series, w + (k + 2) * _TERM, product_term(zero, series, slope + _TERM, v, _TERM, k))
+    return x
+
+
+def _expansion(points: int, windowed: bool, activation: int) -> Any:
     @inlined
     def next_order(
         k: int, sizes: Any, series: Array, outputs: Array, alpha: Lanes, beta: Lanes, shape: Any
     ) -> Any:
         """From the terms up to k, term k + 1 of every unit."""
-        units, reach, activation, offsets, weights = shape
+        units, reach, offsets, weights = shape
         around, buffer = units * points, len(outputs) // 2
         # The x_k of all units, twice in a row so that no index wraps; and likewise the x_{k+1}.
         now, following = k % 2 * buffer, (k + 1) % 2 * buffer
@@ -62,8 +89,7 @@ def _expansion(name: str, points: int, windowed: bool) -> Any:
         for offset in range(reach):
             before = load(outputs, behind + offset * points, _WIDTH)
             coupling += before - load(outputs, now + offset * points, _WIDTH)
-        if points == 1:
-            coupling = full(lane(coupling, 0), _WIDTH)
+        carry = full(lane(coupling, 0), _WIDTH)  # where the lanes share a ring
 
         size = zero = full(-0.0, _WIDTH)
         for row in range(len(series) // _ROW):
@@ -73,8 +99,8 @@ def _expansion(name: str, points: int, windowed: bool) -> Any:
                 entering = load(outputs, now + around - points + unit, _WIDTH) + x
                 leaving = load(outputs, behind + unit, _WIDTH) + load(outputs, ahead + unit, _WIDTH)
                 if points == 1:
-                    coupling = full(lane(coupling, _WIDTH - 1), _WIDTH)
-                    coupling += cumulative_sum(entering - leaving)
+                    change = cumulative_sum(entering - leaving)
+                    coupling, carry = carry + change, carry + lane(change, _WIDTH - 1)
                 else:
                     coupling += entering - leaving
             else:
@@ -88,21 +114,14 @@ def _expansion(name: str, points: int, windowed: bool) -> Any:
             if k == ORDER - 1:
                 continue
 
-            square = product_term(zero, series, at + _W, at + _W, _TERM, k)
-            slope = (1.0 if k == 0 else -0.0) - square
-            store(series, at + k * _TERM + _SLOPE, slope)
-            dx = product_term(zero, series, at + _SLOPE, at + _TERM + _V, _TERM, k)
-            x = dx * (1 / (k + 1))
-            w = x if activation == _TANH else dv * ((activation == _CUBIC) / (k + 1))
-            store(series, at + (k + 1) * _TERM + _W, w)
+            x = _next_output(series, at, k, dv, activation)
             store(outputs, following + unit, x)
             store(outputs, following + around + unit, x)
         return size if k == 0 else sizes[0], sizes[2], size
 
     @inlined
     def expand(state: Array, series: Array, parameters: Array, outputs: Array, shape: Any) -> Any:
-        units, activation = shape[0], shape[2]
-        around, rows = units * points, len(state) // _WIDTH
+        around, rows = shape[0] * points, len(state) // _WIDTH
         for spare in range(around, len(state)):  # spare lanes repeat the first units
             state[spare] = state[spare - around]
         scale = zero = full(0.0, _WIDTH)
@@ -115,6 +134,7 @@ def _expansion(name: str, points: int, windowed: bool) -> Any:
                 x = v - v * w * w * (1 / 3)
             store(series, row * _ROW + _V, v)
             store(series, row * _ROW + _W, w)
+            store(series, row * _ROW + _SLOPE, 1.0 - w * w)
             store(outputs, row * _WIDTH, x)
             store(outputs, row * _WIDTH + around, x)
             scale = max(scale, abs(v))
@@ -136,23 +156,28 @@ def _expansion(name: str, points: int, windowed: bool) -> Any:
         relative = 1 / (scale + UNDERFLOW)
         return zero + 1.0, longest, first * relative, next_to_last * relative, last * relative
 
-    expand.__qualname__ = name  # lets it pickle by name, which the kernel cache needs
     return expand
 
 
-_small_ring = _expansion("_small_ring", _WIDTH, windowed=True)
-_large_ring = _expansion("_large_ring", 1, windowed=True)
-_small_weighted_ring = _expansion("_small_weighted_ring", _WIDTH, windowed=False)
-_large_weighted_ring = _expansion("_large_weighted_ring", 1, windowed=False)
+def _name(large: bool, weighted: bool, activation: str) -> str:
+    return f"{'large' if large else 'small'}{' weighted' * weighted} {activation} ring"
+
+
+# Each kind of ring has a kernel of its own, since a branch in the inner loop would split it up.
+# The kernel cache needs them to pickle by name.
+_KINDS = SimpleNamespace()
+for _large, _weighted, _code in product((False, True), (False, True), range(len(_ACTIVATIONS))):
+    _expand = _expansion(1 if _large else _WIDTH, not _weighted, _code)
+    _expand.__qualname__ = f"_KINDS.{_name(_large, _weighted, _ACTIVATIONS[_code])}"
+    setattr(_KINDS, _name(_large, _weighted, _ACTIVATIONS[_code]), _expand)
 
 
 def integrator(units: int, reach: int, weights: dict[int, float], activation: str) -> Integrator:
     """Its parameters are α and β. Crossings are the zeros of unit 0."""
     large = units >= _SHARED_FROM
-    pair = (_small_weighted_ring, _large_weighted_ring) if weights else (_small_ring, _large_ring)
-    name = pair[large].__qualname__.replace("_", " ").strip()
-    system = System(name, pair[large], _WIDTH, 1 if large else _WIDTH, 3, section=(1.0, 0.0))
+    name = _name(large, bool(weights), activation)
+    system = System(name, getattr(_KINDS, name), _WIDTH, 1 if large else _WIDTH, 3, (1.0, 0.0))
     taps = np.array(list(weights), int) % units, np.array(list(weights.values()), float)
-    shape = (units, 0 if weights else reach, _ACTIVATIONS.index(activation), *taps)
     buffer = math.ceil(2 * units * system.points / _WIDTH + 1) * _WIDTH
+    shape = (units, 0 if weights else reach, *taps)
     return Integrator(system, units, shape, scratch=2 * buffer, effort=1 + len(weights) / 8)

@@ -22,7 +22,7 @@ from neurosc.numerics.runs import Monitor
 
 _KINDS = ("hopf", "pitchfork", "period_doubling", "torus", "pinning")
 _REAL = 1e-4  # largest imaginary part of a multiplier that crosses on the real axis
-_LOCATED_WITHIN = 1e-8  # of the distance between two points
+_LOCATED_WITHIN = 1e-7  # of the distance between two points
 _ROUND_OFF = 1e-14
 
 
