@@ -78,10 +78,10 @@ def scaling(folder):
 def step_cost(N, L):
     """Nanoseconds for each unit and step. One call of the kernel makes a known number of steps."""
     config = {"model": "ring", "params": {"N": N, "L": L, "alpha": 1.2, "beta": 1}}
-    experiment = load_experiment(config | {"sweep": {"tau": span(1, 2, 8)}}, [], "sweep")
+    experiment = load_experiment(config | {"sweep": {"tau": span(1, 2, 16)}}, [], "sweep")
     runs = experiment.model.start(experiment.points, unmonitored)
     stepper, runs.table.pause[:], runs.table.end[:] = runs._stepper, np.inf, np.inf
-    call = partial(stepper, runs.table, np.arange(8))
+    call = partial(stepper, runs.table, np.arange(16))
     call()
     return 1e9 * medians({0: call}, 9)[0] / (stepper._steps * N * np.count_nonzero(runs.t))
 

@@ -59,7 +59,7 @@ class Column:
 
     def blank(self, count: int) -> Array:
         if self.kind == "word":
-            return np.full(count, "", object)
+            return np.array([""], object).repeat(count)  # np.full would convert each one
         return np.full(count, False if self.kind == "flag" else np.nan)
 
 

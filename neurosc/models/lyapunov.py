@@ -22,7 +22,8 @@ def largest_exponent(model: Model, points: Points, runs: Runs, summary: Columns)
     unit, neutral = model.time_unit(points), model.neutral_directions(points)
     natural = model.shortest_period(points) / unit / np.pi
     interval = np.minimum(natural, _USUAL_INTERVAL)
-    turn = np.minimum(2 * _FEWEST_PERIODS / _REGULAR * summary["period"] / unit, _LONGEST_INTERVAL)
+    period = summary.get("period", np.nan)
+    turn = np.minimum(2 * _FEWEST_PERIODS / _REGULAR * period / unit, _LONGEST_INTERVAL)
     interval = np.where(model.discrete(points), np.ceil(natural), np.fmax(interval, turn))
     counts = np.where(np.isin(summary["outcome"], ("mixed", "unsettled")), _IRREGULAR, _REGULAR)
     exponent, error = estimates = np.full((2, len(points)), np.nan)
@@ -33,7 +34,7 @@ def largest_exponent(model: Model, points: Points, runs: Runs, summary: Columns)
     span = counts * interval * unit
     unproven = (np.abs(exponent) * span < _FEWEST_FOLDS) & (summary["outcome"] != "fixed_point")
     error += unproven * np.abs(exponent)
-    too_slow = _FEWEST_PERIODS * summary["period"] > span
+    too_slow = _FEWEST_PERIODS * period > span
     reason = summary["reason"].copy()
     reason[too_slow] = "the period is too long to measure a Lyapunov exponent"
     return {

@@ -14,6 +14,7 @@ from neurosc.results.groups import BLOCK_NUMBERS
 _SHORTEST, _LONGEST = 0.2, 3.0  # seconds: little overhead, and little lost to a kill
 _PATIENCE = 8.0  # seconds
 _GROWTH = 8
+_WIDEST_VECTOR = 32
 _WORKING_COPIES = 40  # of its state, that measuring a point holds
 
 
@@ -51,7 +52,8 @@ class Batches:
             if members.size:
                 size = int(sizes[members[0]])
                 largest = max(1, BLOCK_NUMBERS // ((size + 1) * (samples + _WORKING_COPIES)))
-                smallest = min(int(np.clip(256 // size, 1, 16)), largest)
+                # A power of two fills whole vectors, whatever their width.
+                smallest = min(2 ** (255 // size).bit_length(), _WIDEST_VECTOR, largest)
                 self._families.append(Family(_mixed(members, smallest), smallest, largest))
         self._families.reverse()
 

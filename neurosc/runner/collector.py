@@ -47,7 +47,7 @@ class Collector:
         return {k.removeprefix(prefix): v for k, v in self._arrays.items() if k.startswith(prefix)}
 
     def adopt(self, summary: Columns) -> None:
-        self._arrays |= {f"summary/{name}": values.copy() for name, values in summary.items()}
+        self._arrays |= {f"summary/{name}": values for name, values in summary.items()}
 
     def over_axes(self, group: str) -> dict[str, Array | OnDisk]:
         """A group's arrays, with the sweep's axes first."""

@@ -101,10 +101,11 @@ class Plan:
     def carry_out(self, collector: Collector) -> Result:
         began, experiment = time.perf_counter(), self.experiment
         groups: dict[str, Group] = {}
+        collector.adopt(tasks.blank_summary(experiment.model, self.command, experiment.points))
         if self.earlier:
             groups, table = dict(self.earlier.groups), self.earlier.summary.table()
             columns = experiment.model.columns_of("sweep", experiment.points)
-            collector.adopt({column.name: table[column.name] for column in columns})
+            collector.adopt({column.name: table[column.name].copy() for column in columns})
             points = experiment.points_as_run(self.earlier.final)
         elif self.command == "orbits":
             groups["bifurcations"] = self._solve(collector)

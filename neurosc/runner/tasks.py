@@ -1,4 +1,4 @@
-"""What is computed for one batch of points. Each task returns arrays by "group/name"."""
+"""What is computed for one batch of points. A task returns the arrays it fills, by "group/name"."""
 
 from collections.abc import Callable
 
@@ -21,7 +21,7 @@ def _under(group: str, columns: Columns) -> Columns:
     return {f"{group}/{name}": values for name, values in columns.items()}
 
 
-def _blank(model: Model, command: str, points: Points) -> Columns:
+def blank_summary(model: Model, command: str, points: Points) -> Columns:
     return {column.name: column.blank(len(points)) for column in model.columns_of(command, points)}
 
 
@@ -29,13 +29,14 @@ def run(model: Model, points: Points, _: Columns, monitor: Monitor, samples: int
     """Summary and final state; and with `samples`, where t_end is a number, the traces too."""
     runs = model.start(points, monitor)
     read_traces = keep_traces(model, points, runs, points["t_end"], samples) if samples else dict
-    summary = _blank(model, "sweep", points)
-    summary |= model.describe(points)
     if points.common("measure"):
+        summary = blank_summary(model, "sweep", points) | model.describe(points)
         model.measure(points, runs, summary)
     else:
         runs.advance()
-        summary["outcome"][:], summary["reason"][:] = "unmeasured", "measure is false"
+        words = {"outcome": "unmeasured", "reason": "measure is false"}
+        summary = {k: np.array([word], object).repeat(len(points)) for k, word in words.items()}
+        summary |= model.describe(points)
     if points.common("lyapunov"):
         summary |= largest_exponent(model, points, runs, summary)
     unit = model.time_unit(points)
@@ -59,7 +60,7 @@ def trace(model: Model, points: Points, known: Columns, monitor: Monitor, sample
 
 def orbits(model: Model, points: Points, _: Columns, monitor: Monitor) -> Columns:
     found = model.orbits(points, monitor)
-    summary = _blank(model, "orbits", points) | model.describe(points) | found.summary
+    summary = model.describe(points) | found.summary
     multipliers = {"real": found.multipliers.real, "imag": found.multipliers.imag}
     return (
         _under("summary", summary)
@@ -78,7 +79,6 @@ def compare(
 ) -> Columns:
     own_reason = [reason.partition(_THEORY)[0].removesuffix("; ") for reason in summary["reason"]]
     summary = summary | {"reason": np.array(own_reason, object)}
-    columns = _blank(model, "compare-theory", points) | summary
-    columns |= model.compare(points, summary, rtol, monitor)
+    columns = model.compare(points, summary, rtol, monitor)
     missed = np.where(columns["reason"] == "", "", _THEORY + columns["reason"])
     return _under("summary", columns | {"reason": joined(summary["reason"], missed)})

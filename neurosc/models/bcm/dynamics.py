@@ -13,9 +13,8 @@ from neurosc.numerics.lanes import REGISTER, Lanes, full, inlined, load, store, 
 from neurosc.numerics.runs import Stepper
 from neurosc.numerics.taylor import ORDER, UNDERFLOW, Integrator, System, product_term
 
-_WIDTH = (
-    2 * REGISTER
-)  # each term waits for the last, so one register's worth of runs would leave gaps
+# Each term waits for the last, so one register's worth of runs would leave gaps.
+_WIDTH = 2 * REGISTER
 
 # A term of a variable's series holds k times its coefficient, then the coefficient itself.
 _TERM = 2 * _WIDTH
