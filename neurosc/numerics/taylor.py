@@ -146,11 +146,17 @@ def _build(system: System) -> Callable[..., None]:
                 total = full(0.0, width)
                 for r in range(rows):
                     start = r * (ORDER + 1) * term
-                    change, power = full(0.0, width), h * h
-                    for k in range(2, ORDER + 1):
-                        change += load(series, start + k * term, width) * (power * (1 / k))
-                        power *= h
-                    change += load(series, start + term, width) * h
+                    # Two sums, of the even and of the odd powers, halve the wait.
+                    square = power = h * h
+                    even = odd = full(-0.0, width)
+                    for k in range(2, ORDER + 1, 2):
+                        even += load(series, start + k * term, width) * (power * (1 / k))
+                        if k < ORDER:
+                            odd += load(series, start + (k + 1) * term, width) * (
+                                power * (1 / (k + 1))
+                            )
+                        power *= square
+                    change = even + (odd + load(series, start + term, width)) * h
                     value = load(series, start, width) + change
                     store(state, r * width, where(abs(value) < UNDERFLOW, 0.0, value))
                     total += abs(value)

@@ -28,17 +28,18 @@ def _next_order(k: int, unit: Lanes, series: Array, alpha: Lanes) -> Lanes:
     zero = full(-0.0, _WIDTH)
     square = product_term(zero, series, _C, _C, _TERM, k)
     product = product_term(zero, series, _C, _THETA, _TERM, k)
-    dc = (alpha * unit) * (square - product)
-    dtheta = unit * (square - load(series, _THETA + k * _TERM, _WIDTH))
-    _store_term(series, _C, k + 1, dc)
-    _store_term(series, _THETA, k + 1, dtheta)
+    per_order = unit * (1 / (k + 1))  # scaled first, as the next order waits for these products
+    _store_term(series, _C, k + 1, (alpha * per_order) * (square - product))
+    _store_term(
+        series, _THETA, k + 1, per_order * (square - load(series, _THETA + k * _TERM, _WIDTH))
+    )
     return unit
 
 
 @inlined
 def _store_term(series: Array, variable: int, k: int, value: Lanes) -> None:
-    store(series, variable + k * _TERM - _WIDTH, value)
-    store(series, variable + k * _TERM, value * (1 / max(k, 1)))
+    store(series, variable + k * _TERM - _WIDTH, value * max(k, 1))
+    store(series, variable + k * _TERM, value)
 
 
 @inlined
