@@ -18,10 +18,13 @@ def largest(values: Array) -> Array:
     return np.abs(values).max(axis=-1)
 
 
-def best_return(times: Array, states: Array, size: Array, odd: bool) -> tuple[Array, Array, Array]:
+def best_return(
+    times: Array, states: Array, size: Array, goal: Array, odd: bool
+) -> tuple[Array, Array, Array]:
     """The number of crossings after which the state repeats, the residual, and the period.
 
     With `odd`, the equations keep their form under a change of sign, so minus the state counts too.
+    A return within `goal` stands, since in round-off a multiple of it can fit better by chance.
     """
     lag, residual = np.full(len(times), 2 - odd), np.full(len(times), np.inf)
     for candidate in range(2 - odd, times.shape[1] // 2 + 1, 2 - odd):
@@ -31,7 +34,7 @@ def best_return(times: Array, states: Array, size: Array, odd: bool) -> tuple[Ar
             largest(states[:, :_RETURNS] - earlier).max(axis=1) / size,
             np.abs(spans[:, 1] / spans[:, 0] - 1),
         )
-        better = miss < _CLEARLY_BETTER * residual
+        better = (miss < _CLEARLY_BETTER * residual) & (residual > goal)
         lag[better], residual[better] = candidate, miss[better]
     # Far from periodic, the mean over all crossings is the steadier estimate.
     turns = np.where(residual < FAR_FROM_PERIODIC, 0, (np.isfinite(times).sum(axis=1) - 1) // 2)

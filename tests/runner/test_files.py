@@ -86,7 +86,7 @@ collector.save_piece = lambda *piece: (save(*piece), os.kill(os.getpid(), %d), t
 def test_the_same_command_goes_on_after_a_signal(process, command, number, status):
     ended, said = ending(process(*SWEEP, first=_SIGNAL_AFTER_A_PIECE % number))
     assert ended == status and ("run the same command again" in said) == (status == 130)
-    assert "Resuming: running is finished for 16 of 400 points" in command(*SWEEP).stderr
+    assert "Resuming: running is finished for 32 of 400 points" in command(*SWEEP).stderr
     assert_whole_and_tidy()
 
 
@@ -109,7 +109,7 @@ def test_kills_at_random_moments(tmp_path):
     assert len(losses) == 3 and compared >= 1
 
 
-@pytest.mark.parametrize("room", [100_000, 1_900_000], ids=["for a piece", "for the result"])
+@pytest.mark.parametrize("room", [200_000, 1_900_000], ids=["for a piece", "for the result"])
 def test_a_full_disk_spares_the_earlier_result(process, command, room):
     earlier = neurosc.sweep(OTHER, output="x.h5").path.read_bytes(), Path("x.csv").read_bytes()
     limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
@@ -117,7 +117,7 @@ def test_a_full_disk_spares_the_earlier_result(process, command, room):
     assert status == 1 and "Make room, then run the same command again" in said
     assert (Path("x.h5").read_bytes(), Path("x.csv").read_bytes()) == earlier
     resumed = command(*SWEEP, "--overwrite").stderr
-    assert "Resuming" in resumed and ("400 of 400" in resumed) == (room > 100_000)
+    assert "Resuming" in resumed and ("400 of 400" in resumed) == (room > 200_000)
     assert_whole_and_tidy()
 
 

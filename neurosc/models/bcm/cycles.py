@@ -9,7 +9,7 @@ from neurosc.numerics.runs import Runs
 
 TURNING_POINTS = 6  # three maxima, and so two periods to compare
 
-_NUDGE = 1e-5
+_DETERMINANTS = 192  # they resolve every cycle whose multiplier is not all but 0
 _TURNS_AVERAGED, _MOST_ITERATIONS = 2048, 3e8
 _SHORTEST_TURN, _REGULAR = 6, 0.2  # iterations, and spread of the turns: else it is no simple cycle
 
@@ -66,20 +66,26 @@ def averaged(runs: Runs, row: int, period: float) -> tuple[float, float, float, 
     return (*second, max(np.abs(first / second - 1).max(), shortfall))
 
 
-def flow_multiplier(runs: Runs, rows: Array, top: Array, period: Array) -> Array:
+def flow_multiplier(runs: Runs, rows: Array, state: Array, period: Array) -> Array:
     """Liouville's formula. The divergence is α(2c − θ) − 1, and c − θ averages to 0 in a turn."""
-    probe = runs.probe(rows, top, period)
+    probe = runs.probe(rows, state, period)
     profile = probe.keep_profile()
     probe.advance()
     return np.exp(runs.table.parameters[rows, 0] * profile[:, 2] - period)
 
 
-def map_multiplier(runs: Runs, rows: Array, top: Array, period: Array) -> Array:
-    """c is stationary at its maximum, so a nudge there is a nudge of that maximum."""
-    starts = np.concatenate([top * (1 + _NUDGE), top * (1 - _NUDGE)])
-    probe = runs.probe(np.tile(rows, 2), starts, np.tile(np.ceil(1.2 * period), 2))
-    probe.keep_crossings(2)
+def map_multiplier(runs: Runs, rows: Array, state: Array, period: Array, rule: str) -> Array:
+    """Nothing shrinks along an invariant curve, so this is the factor by which areas do in a turn.
+
+    A window over three whole turns takes the mean of ln det, though a turn is no whole number.
+    """
+    span = 3 * period[:, None]
+    times = np.minimum(np.ceil(span / _DETERMINANTS) * np.arange(_DETERMINANTS), np.ceil(span))
+    probe = runs.probe(rows, state, times[:, -1])
+    c, theta = probe.keep_samples(times).transpose(2, 0, 1)
     probe.advance()
-    maxima = np.fmax.reduce(probe.crossings(np.arange(len(probe)))[1][..., 0], axis=1)
-    above, below = maxima.reshape(2, -1)
-    return np.abs(above - below) / (2 * _NUDGE * top[:, 0])
+    k, b = runs.table.parameters[rows].T[..., None]
+    met = theta + b * (c * c - theta) * (rule == "theta_first")
+    det = (1 - b) * (1 + k * (2 * c - met)) + 2 * k * b * c * c * (rule == "simultaneous")
+    window = np.sin(np.pi * times / span) ** 4 * (times < span)
+    return np.exp(period * (np.log(np.abs(det) + 1e-300) * window).sum(axis=1) / window.sum(axis=1))

@@ -26,9 +26,11 @@ def measure(points: Points, runs: Runs, summary: Columns, unit: Array) -> None:
     if not points.common("multipliers"):
         summary["stability"][:] = ""
     elif (rows := np.flatnonzero(summary["outcome"] == "cycle")).size:
-        turn = cycles.latest_turn(runs, rows)
-        multiplier = cycles.map_multiplier if judge.discrete else cycles.flow_multiplier
-        floquet = multiplier(runs, rows, turn.top, turn.period)
+        cycle = runs, rows, runs.state[rows], (summary["period"] / unit)[rows]
+        if judge.discrete:
+            floquet = cycles.map_multiplier(*cycle, points.common("rule"))
+        else:
+            floquet = cycles.flow_multiplier(*cycle)
         error = summary["uncertainty"][rows] * (1 if judge.discrete else 1 - floquet)
         write_rows(summary, rows, floquet=floquet, stability=stability(floquet - 1, error))
 

@@ -76,7 +76,9 @@ class _Judge:
         finished = at_zero | at_rest
 
         times, states = self.runs.crossings(rows)
-        lag, residual, period = returns.best_return(times, states, largest(states[:, 0]), odd=True)
+        lag, residual, period = returns.best_return(
+            times, states, largest(states[:, 0]), goal, odd=True
+        )
         oscillating = t - times[:, 0] < 2 * period
         residual[~oscillating] = period[~oscillating] = np.nan
         moving = np.isnan(residual)
@@ -143,7 +145,12 @@ class _Judge:
         uncertainty = np.maximum(remaining, SAFETY * form.deviation)
         domains = (form.squareness > _SQUARE) & (K > 0) & (points["N"] >= _LONG_WAVE * K)
         impure = (form.deviation > _NOT_A_WAVE) & ~domains
-        wave = (uncertainty <= goal) & np.isfinite(form.direction)
+        # In round-off the residual stops falling, and only the multiplier shows how fast it would.
+        stalled = (t >= self.runs.table.end[rows]) & (
+            SAFETY * residual <= goal * returns.LARGEST_GAP
+        )
+        wave = ((remaining <= goal) | stalled) & (SAFETY * form.deviation <= goal)
+        wave &= np.isfinite(form.direction)
         periodic_mixture = impure & (remaining <= goal)
         lopsided = wave & (lag % 2 == 0)
 
@@ -156,7 +163,9 @@ class _Judge:
         # Unequal up and down domains may be a true orbit, or drift too slowly to see. Only a
         # multiplier that is clear of 1 can tell.
         clearance = np.where(np.isin(verdict, ("stable", "unstable")), np.abs(1 - floquet), 0)
-        uncertainty[lopsided] = np.maximum(uncertainty, SAFETY * residual / clearance)[lopsided]
+        proven = SAFETY * np.maximum(residual / clearance * (1 + lag % 2), form.deviation)
+        uncertainty = np.where(stalled, np.fmin(uncertainty, proven), uncertainty)
+        uncertainty = np.where(lopsided, np.maximum(uncertainty, proven), uncertainty)
         wave &= uncertainty <= goal
         settled = wave | periodic_mixture
         self.next_look[rows] = np.where(lag % 2 == 0, 2 * t, 0)

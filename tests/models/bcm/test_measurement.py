@@ -53,6 +53,37 @@ def test_the_cycle_of_an_iterated_rule(rule, tau):
     assert (found["c_min"], found["c_max"]) == pytest.approx((c.min(), c.max()), rel=1e-6)
 
 
+@pytest.mark.parametrize("rule", ["simultaneous", "theta_first"])
+def test_a_cycle_that_attracts_is_stable_however_coarse_or_long(rule):
+    found = neurosc.sweep(bcm({"alpha": np.linspace(1.2, 1.5, 101)}, tau=10, rule=rule)).summary
+    assert set(found["stability"][found["outcome"] == "cycle"]) == {"stable"}
+
+
+@pytest.mark.parametrize(
+    ("rule", "alpha"), [("simultaneous", 0.85), ("theta_first", 1.27), ("weight_first", 1.27)]
+)
+def test_the_multiplier_of_a_coarse_cycle_is_its_second_lyapunov_exponent(rule, alpha):
+    result = neurosc.sweep(bcm(alpha=alpha, tau=5, rule=rule))
+    state, frame, growth = np.array([result.final["m"], result.final["theta"]]), np.eye(2), []
+
+    def step(state):
+        return np.array(oracle.bcm_iterate(*state, alpha / 5, 1 / 5, 1, rule))
+
+    for _ in range(4000):
+        frame, stretch = np.linalg.qr(oracle.jacobian(step, state) @ frame)
+        state = step(state)
+        growth.append(np.log(abs(stretch[1, 1])))
+    exponent = np.average(growth[2000:], weights=np.hanning(2000) ** 2)
+    assert row(result)["floquet"] == pytest.approx(
+        np.exp(exponent * row(result)["period"]), rel=1e-4
+    )
+
+
+def test_a_fine_iterated_cycle_has_the_multiplier_of_the_ode():
+    ode, iterated = (run(alpha=1.1, tau=1e4, rule=rule) for rule in ("ode", "simultaneous"))
+    assert iterated["floquet"] == pytest.approx(ode["floquet"], rel=2e-3)
+
+
 @pytest.mark.parametrize("alpha", [1e-3, 0.1, 0.5, 0.99])
 def test_a_fixed_point_is_reached_to_the_promise(alpha):
     result = neurosc.sweep(bcm(alpha=alpha, tau=3, d=2))

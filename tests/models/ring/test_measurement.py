@@ -117,6 +117,13 @@ def test_slow_convergence_is_right_or_unsettled(N):
     assert error <= found["uncertainty"]
 
 
+def test_running_on_into_round_off_changes_no_answer():
+    grid = {"alpha": np.linspace(1, 1.8, 12), "beta": np.linspace(1.3, 3, 12)}
+    auto, long = (neurosc.sweep(ring(grid, N=15, L=2, t_end=t)).summary for t in ("auto", 400))
+    assert set(zip(long["outcome"].flat, long["reason"].flat, strict=True)) == {("wave", "")}
+    np.testing.assert_allclose(long["period"], auto["period"], rtol=1e-6)
+
+
 def test_without_multipliers_there_is_no_stability():
     found = run(N=7, alpha=1.2, beta=1, multipliers=False)
     assert (found["outcome"], found["stability"], np.isnan(found["floquet"])) == ("wave", "", True)

@@ -70,7 +70,7 @@ class _Judge:
         times, states = self.runs.crossings(rows)
         turning = self._felt(states)
         swing = largest(turning[:, 0] - turning[:, 1])
-        _, residual, period = returns.best_return(times, turning, swing, odd=False)
+        _, residual, period = returns.best_return(times, turning, swing, self.goal[rows], odd=False)
         period[~(t - times[:, 0] < 2 * period)] = np.nan
         self.history.add(rows, times[:, 0], residual)
         residual += 0.1 * self.runs.table.tolerance[rows] * largest(felt) / swing
