@@ -14,7 +14,7 @@ from neurosc.numerics.runs import Monitor
 
 _SLOW = 0.7  # of eq. 15's frequency: from here on, look ahead for pinning
 _NEAR = 0.15  # relative distance in α and β, within which a neighbour's wave is a good guess
-_PINNED = "pinned: the wave has come to a halt, and left a static pattern"
+_PINNED = "pinned: the wave that is born at onset halts in a static pattern before it gets here"
 _LOST = (
     "solver failed: it lost the wave at alpha = {0.alpha:.6g}, beta = {0.beta:.6g} on its way "
     "here, where the branch may turn back; the wave may still exist"

@@ -24,6 +24,7 @@ _KINDS = ("hopf", "pitchfork", "period_doubling", "torus", "pinning")
 _REAL = 1e-4  # largest imaginary part of a multiplier that crosses on the real axis
 _LOCATED_WITHIN = 1e-7  # of the distance between two points
 _ROUND_OFF = 1e-14
+_ROUGH, _SO_UNSTABLE = 1e-3, "the wave is so unstable that floquet is only a rough guide"
 
 
 def measures(points: Points, waves: list[Found]) -> Columns:
@@ -84,6 +85,7 @@ def solve(model: Model, points: Points, monitor: Monitor) -> Orbits:
         "reason": first_true(
             (~found, [wave.reason for wave in waves]),
             (np.isnan(multipliers.floquet) & points["multipliers"], NO_MULTIPLIERS),
+            ((multipliers.error > _ROUGH) & (multipliers.stability == "unstable"), _SO_UNSTABLE),
         ),
     }
 

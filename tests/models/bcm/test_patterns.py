@@ -57,6 +57,19 @@ def test_the_mean_field_against_scipy():
     np.testing.assert_allclose([*final["m"], final["theta"]], exact, atol=1e-9)
 
 
+@pytest.mark.parametrize("eta", [1.5, 1.9, 2.188, 2.5, 2.9])
+def test_a_trough_below_round_off_is_no_fixed_point_and_no_hang(eta):
+    """One pattern is a single input, here with α from 2 to 3.9."""
+    found = row(neurosc.sweep(bcm(eta=eta, tau=1, patterns=[[0.591, 1.001]], t_max=2e4)))
+    assert found["outcome"] == "unsettled"
+    assert eta < 1.9 or "trough" in found["reason"]
+
+
+def test_a_silent_neuron_stays_silent():
+    found = row(neurosc.sweep(bcm(eta=1, tau=1, patterns=[[1, 1]], m0=[2, -2])))
+    assert (found["outcome"], found["stability"]) == ("fixed_point", "unstable")
+
+
 def test_spare_synapses_do_not_make_a_state_marginal():
     found = row(neurosc.sweep(bcm(eta=0.1, tau=1, lyapunov=True, **THREE)))
     assert (found["outcome"], found["stability"]) == ("fixed_point", "stable")

@@ -79,6 +79,14 @@ def test_a_solver_that_fails_says_so(monkeypatch):
     assert row(neurosc.orbits(ring(N=10, alpha=1.5, beta=5)))["reason"].startswith("solver failed")
 
 
+def test_a_multiplier_beyond_measuring_says_so():
+    found = row(
+        neurosc.orbits(ring(N=6, K=2, alpha=2.723, beta=4.066, weights={-4: 0.37, 4: 1.96}))
+    )
+    assert found["stability"] == "unstable"
+    assert "rough" in found["reason"]
+
+
 def test_a_huge_ring_has_the_wave_of_its_cell():
     small, huge = (
         row(neurosc.orbits(ring(N=100 * K, K=K, alpha=1.2, beta=1, multipliers=False)))

@@ -18,9 +18,11 @@ _WIDTH = 4
 _ROW = (ORDER + 1) * _WIDTH
 _THETA_FIRST, _WEIGHT_FIRST = RULES.index("theta_first"), RULES.index("weight_first")
 _NEGLIGIBLE = 1e-250
-_BRIEF = (
-    1e-3  # in units of τ; a response that passes through 0 is judged by its motion in this time
-)
+# After a giant spike, θ drives every response far below the round-off of its terms. What is left of
+# one would hold the step to the inverse of that rate, so beyond this rate it counts as 0.
+_CRUSHING, _CANCELLED = 1e3, 1e-9
+# In units of τ. A response that passes through 0 is judged by its motion in this time.
+_BRIEF = 1e-3
 
 
 @inlined
@@ -37,10 +39,14 @@ def _expand(state: Array, series: Array, parameters: Array, terms: Array, shape:
         store(terms, at, theta)
         drive, seen, size = zero - theta, zero, zero
         for i in range(len(p)):
-            c, scale, own = zero, zero, (i + 1) * _ROW
+            c, scale, norm, own = zero, zero, 0.0, (i + 1) * _ROW
             for j in range(x.shape[1]):
                 c += x[i, j] * load(series, (WEIGHTS + j) * _ROW + at, _WIDTH)
+                norm += x[i, j] ** 2
                 scale += abs(x[i, j] * load(series, (WEIGHTS + j) * _ROW, _WIDTH))
+            if k == 0:
+                crushed = p[i] * eta * norm * theta > _CRUSHING
+                c = where(abs(c) < where(crushed, _CANCELLED, 0.0) * scale, 0.0, c)
             # A response that no cancellation makes small keeps its relative accuracy, and its sign.
             store(terms, own + at, c / times)
             speed = abs(load(terms, own + min(at, _WIDTH), _WIDTH))

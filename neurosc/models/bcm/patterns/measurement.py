@@ -16,6 +16,9 @@ _FIRST_STAGE = 20  # in units of τ
 _CROSSINGS = 32  # room for a cycle with eight maxima of θ
 _SLOW = 1e-4  # relative change in a stage, below which rest is worth testing for
 _NUDGE, _DIFFERENCE_ERROR = 1e-5, 1e-9
+_FAINT = 1e-4  # θ and responses below this are in a trough, and not at rest
+_SILENT = "responses of 0 stay 0, though any positive one would wake"
+_ASLEEP = "in a trough that outlasts the run"
 _LASTING = 1000  # turns after which an irregular oscillation is taken to stay
 
 
@@ -34,6 +37,8 @@ class _Judge:
         self.discrete = points.common("rule") != "ode"
         self.goal, self.history = accuracy_goal(runs.table.tolerance), History(len(runs))
         self.earlier = self._felt(runs.state)
+        self.silent = ~self.earlier[:, 1:].any(axis=1)
+        self.learning_rate = points["eta"] * unit * self.inputs.strongest
         # Changes of θ, and of the weights within the patterns' span, of about a unit response each.
         span = self.inputs.span / largest(self.inputs.responses(self.inputs.span))[:, None]
         self.basis = np.vstack(
@@ -59,12 +64,14 @@ class _Judge:
         at_end = t >= self.runs.table.end[rows]
         slow = largest(felt - self.earlier[rows]) <= _SLOW * largest(felt)
         self.earlier[rows] = felt
-        finished = may_stop & ~felt[:, 1:].any(axis=1)
-        reason = "m = 0 stays 0, though any positive response would wake"
-        write_rows(
-            self.summary, rows[finished], outcome="fixed_point", stability="unstable", reason=reason
-        )
-        if (still := np.flatnonzero(may_stop & (slow | at_end) & ~finished)).size:
+        silent, faint = self.silent[rows], largest(felt) < _FAINT
+        waking_rate = largest(felt[:, 1:]) * self.learning_rate[rows]
+        asleep = faint & (waking_rate * (self.runs.table.end[rows] - t) < 0.01)
+        finished = may_stop & (silent | asleep)
+        write_rows(self.summary, rows[finished], outcome="unsettled", reason=_ASLEEP)
+        stays = {"outcome": "fixed_point", "stability": "unstable", "reason": _SILENT}
+        write_rows(self.summary, rows[finished & silent], **stays)
+        if (still := np.flatnonzero(may_stop & (slow | at_end) & ~finished & ~faint)).size:
             finished[still] = self._report_rest(rows[still])
 
         times, states = self.runs.crossings(rows)
@@ -82,8 +89,8 @@ class _Judge:
 
     def _report_rest(self, rows: Array) -> Array:
         """A step of Newton's method tells how far the fixed point is, however slow the approach."""
-        state, points = self.runs.state[rows], self.points.take(rows)
-        rate = points["tau"] * points["eta"] * self.inputs.strongest
+        state = self.runs.state[rows]
+        rate = self.tau[rows] * self.learning_rate[rows]
         duration = self.tau[rows] / np.maximum(1, 2 * rate)
         duration = np.ceil(duration) if self.discrete else duration
         onwards = self.runs.probe(rows, state, duration, FINEST_TOLERANCE)
