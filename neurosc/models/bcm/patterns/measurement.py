@@ -37,7 +37,7 @@ class _Judge:
         self.discrete = points.common("rule") != "ode"
         self.goal, self.history = accuracy_goal(runs.table.tolerance), History(len(runs))
         self.earlier = self._felt(runs.state)
-        self.silent = ~self.earlier[:, 1:].any(axis=1)
+        self.silent = largest(self.earlier[:, 1:]) == 0
         self.learning_rate = points["eta"] * unit * self.inputs.strongest
         # Changes of θ, and of the weights within the patterns' span, of about a unit response each.
         span = self.inputs.span / largest(self.inputs.responses(self.inputs.span))[:, None]
