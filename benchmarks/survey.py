@@ -45,7 +45,7 @@ FEATURES = {
     "ring, linear": ("sweep", partial(ring, activation="linear", t_end=100), 12, 5000),
     "ring, random start": ("sweep", partial(ring, L=1, u0="random"), 12, 500),
     "ring, given start": ("sweep", partial(ring, N=5, u0=[1, 0, 0, -1, 0]), 12, 5000),
-    "ring, weights": ("sweep", partial(ring, K=2, weights={-1: 1, 2: -0.5}), 12, 500),
+    "ring, weights": ("sweep", partial(ring, L=1, K=2, weights={-1: 1, 2: -0.5}), 12, 500),
     "ring, noise": ("sweep", partial(ring, noise=0.02), 12, 200),
     "ring, carry": ("sweep", partial(ring, carry="beta"), 12, 500),
     "ring, lyapunov": ("sweep", partial(ring, lyapunov=True), 12, 200),

@@ -35,35 +35,40 @@ def latest_turn(runs: Runs, rows: Array) -> Cycle:
     return Cycle(periods[:, 0], lows[:, 0], highs[:, 0], np.max(changes, axis=0), top)
 
 
-def averaged(runs: Runs, row: int, period: float) -> tuple[float, float, float, float]:
+def averaged(runs: Runs, rows: Array, period: Array) -> Array:
     """Period, c_min, c_max and their error, for an iterated rule too coarse to interpolate.
 
     Over many turns the iterates fill the invariant curve, and a smooth window on the turns' lengths
     converges quickly to their mean. Two stretches in a row show the error.
     """
-    state, estimates, rows = runs.state[[row]], [], np.array([row])
-    length = np.ceil(min(_TURNS_AVERAGED * period, _MOST_ITERATIONS))
+    state, stretches = runs.state[rows], []
+    length = np.ceil(np.minimum(_TURNS_AVERAGED * period, _MOST_ITERATIONS))
     for _ in range(2):
         probe = runs.probe(rows, state, length)
         probe.keep_crossings(2 * _TURNS_AVERAGED)
-        extremes = probe.keep_profile()[0, :2]
+        extremes = probe.keep_profile()[:, :2]
         probe.advance()
-        times, states = (record[0] for record in probe.crossings(rows * 0))
-        maxima = times[int(states[0, 0] < states[1, 0]) :: 2]
-        maxima = maxima[np.isfinite(maxima)]
-        turns, state = -np.diff(maxima), probe.state
-        if len(turns) < 4 or turns.min() < max(_SHORTEST_TURN, (1 - _REGULAR) * turns.max()):
-            return np.nan, np.nan, np.nan, np.nan
-        window = np.hanning(len(turns)) ** 2
-        estimates.append([(turns * window).sum() / window.sum(), *extremes])
-    first, second = np.array(estimates)
+        mean, gap = np.array(list(map(_turns, *probe.crossings(np.arange(len(rows)))))).T
+        stretches.append(np.vstack([mean, extremes.T]))
+        state = probe.state
+    first, second = stretches
     # The highest iterate falls short of the curve by less the more closely the turns' phases fill
     # one iteration. A turn locked to a few phases leaves a wide gap.
-    phases = np.sort(maxima % 1)
-    gap = np.diff(phases, append=phases[0] + 1).max()
-    k, b = runs.table.parameters[row]
+    k, b = runs.table.parameters[rows].T
     shortfall = k * b * second[2] ** 2 * gap**2 / 8
-    return (*second, max(np.abs(first / second - 1).max(), shortfall))
+    error = np.maximum(np.abs(first / second - 1).max(axis=0), shortfall)
+    return np.where(np.isnan(error), np.nan, np.vstack([second, error]))
+
+
+def _turns(times: Array, states: Array) -> tuple[float, float]:
+    """Their mean length, and the widest gap between their phases; NaN if they are irregular."""
+    maxima = times[int(states[0, 0] < states[1, 0]) :: 2]
+    maxima = maxima[np.isfinite(maxima)]
+    turns = -np.diff(maxima)
+    if len(turns) < 4 or turns.min() < max(_SHORTEST_TURN, (1 - _REGULAR) * turns.max()):
+        return np.nan, np.nan
+    window, phases = np.hanning(len(turns)) ** 2, np.sort(maxima % 1)
+    return (turns * window).sum() / window.sum(), np.diff(phases, append=phases[0] + 1).max()
 
 
 def flow_multiplier(runs: Runs, rows: Array, state: Array, period: Array) -> Array:

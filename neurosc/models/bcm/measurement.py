@@ -16,6 +16,8 @@ _MARGINAL_RUN = 100  # in units of τ: enough to show the oscillation at the Hop
 _SMALL = 1e-3  # c below this is in a trough, or creeping up to 0
 _LARGEST_GAP = 0.3  # share of its distance from the cycle that an orbit is sure to lose in a turn
 _COARSE = 3e-9  # an iterated rule's interpolation error, beyond which turns are averaged
+_AVERAGED_AT_ONCE = 128  # runs, each with a record of thousands of turns
+_LONG = 1000  # in units of τ: the multiplier, about e^(−period/τ), has underflowed by then
 _TRANSIENT = 20  # e-folds of the fixed point's growth rate, after which the cycle is reached
 
 
@@ -26,11 +28,13 @@ def measure(points: Points, runs: Runs, summary: Columns, unit: Array) -> None:
     if not points.common("multipliers"):
         summary["stability"][:] = ""
     elif (rows := np.flatnonzero(summary["outcome"] == "cycle")).size:
-        cycle = runs, rows, runs.state[rows], (summary["period"] / unit)[rows]
+        period, floquet = (summary["period"] / unit)[rows], np.zeros(len(rows))
+        short = period < _LONG * judge.tau[rows]
+        cycle = runs, rows[short], runs.state[rows[short]], period[short]
         if judge.discrete:
-            floquet = cycles.map_multiplier(*cycle, points.common("rule"))
+            floquet[short] = cycles.map_multiplier(*cycle, points.common("rule"))
         else:
-            floquet = cycles.flow_multiplier(*cycle)
+            floquet[short] = cycles.flow_multiplier(*cycle)
         error = summary["uncertainty"][rows] * (1 if judge.discrete else 1 - floquet)
         write_rows(summary, rows, floquet=floquet, stability=stability(floquet - 1, error))
 
@@ -113,7 +117,9 @@ class _Judge:
             coarse[turning] = error > _COARSE
             coarse &= (remaining > self.goal[rows]) & (self.rest[rows] == "unstable")
             coarse &= growth * self.runs.t[rows] > _TRANSIENT
-            for i in np.flatnonzero(coarse):
+            chosen = np.flatnonzero(coarse)
+            for start in range(0, len(chosen), _AVERAGED_AT_ONCE):
+                i = chosen[start : start + _AVERAGED_AT_ONCE]
                 period[i], c_min[i], c_max[i], doubt = cycles.averaged(
                     self.runs, rows[i], period[i]
                 )
