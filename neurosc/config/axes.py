@@ -130,8 +130,11 @@ def _evenly(first: Fraction, step: Fraction, count: int) -> Array:
 def _logarithmic(start: float, stop: float, count: int) -> Array:
     if np.sign(start) * np.sign(stop) <= 0:
         raise Refusal("scale: log cannot touch or cross 0. Give start and stop the same sign.")
-    # Rounding off the last digits makes 0.001 exactly 0.001.
-    values = np.array([float(f"{x:.14g}") for x in np.geomspace(start, stop, count).tolist()])
+    values = np.geomspace(start, stop, count)
+    # Those that are all but short decimals become just that, so that 0.001 is exactly 0.001.
+    digits = values / 10 ** np.floor(np.log10(np.abs(values)) - 5)
+    short = np.abs(digits - digits.round()) < 1e-8
+    values[short] = [float(f"{x:.7g}") for x in values[short].tolist()]
     values[0], values[-1] = start, stop
     return values
 

@@ -38,7 +38,10 @@ def load_experiment(config: Config, overrides: Iterable[Override], command: str)
     for override in sorted(overrides, key=lambda o: o[0].lower().split(".")[-1] not in deciding):
         draft.override(*override)
     _check_presence(draft)
-    _check_axes(draft)
+    if (count := math.prod(map(len, draft.axes.values()))) > MAX_POINTS and command != "simulate":
+        draft.note(draft.source, "sweep", f"{count:,} points exceed the limit of {MAX_POINTS:,}.")
+    else:
+        _check_axes(draft)
     draft.raise_problems()
     if command == "simulate":
         _pin_axes(draft)
@@ -119,11 +122,7 @@ def _pin_axes(draft: Draft) -> None:
 
 
 def _check_points(draft: Draft, experiment: Experiment) -> None:
-    count = math.prod(experiment.shape)
-    if count > MAX_POINTS:
-        draft.note(draft.source, "sweep", f"{count:,} points exceed the limit of {MAX_POINTS:,}.")
-        return
-    model, points = experiment.model, experiment.points
+    model, points, count = experiment.model, experiment.points, len(experiment)
     if (numbers := count * int(model.size(points).max())) > MAX_STATE_NUMBERS:
         problem = f"the final states hold {numbers:,} numbers; the limit is {MAX_STATE_NUMBERS:,}."
         draft.note(draft.source, "sweep", f"{problem} Split the sweep.")
@@ -163,7 +162,7 @@ def _time_violations(model: Model, points: Points) -> Iterator[Violation]:
         yield Violation((name,), discrete & (time % 1 > 0), "Write a whole number of iterations.")
         too_long = time / unit > np.where(discrete, MAX_ITERATIONS, MAX_DURATION)
         limits = f"The limit is {MAX_DURATION:.0e}·tau, or {MAX_ITERATIONS:.0e} iterations."
-        yield Violation((name, "tau"), too_long, limits)
+        yield Violation((name,), too_long, limits)
 
 
 def _mention_idle_settings(draft: Draft, experiment: Experiment, command: str) -> None:

@@ -177,7 +177,10 @@ class Ring(Model):
         one_mode = len(np.unique(np.append(mode, winner)[np.isfinite(np.append(mode, winner))])) < 2
         omitted = ["wavenumber"] * (one_mode or "found" in summary)
         omitted += ["floquet"] * bool({"verdict", "rms", "lyapunov_exponent"} & summary.keys())
-        omitted += ["rms"] * bool((summary.get("outcome", np.array("")) == "wave").any())
+        if (summary.get("outcome", np.array("")) == "wave").any():
+            omitted += ["rms"]
+        elif "lyapunov_exponent" in summary:
+            omitted += ["period", "amplitude"]
         return [quantity for quantity in QUANTITIES if quantity.name not in omitted]
 
     def draw(self, figure: Figure, runs: list[SingleRun]) -> None:
