@@ -17,6 +17,10 @@ def first_true(*cases: tuple[Any, Any]) -> Array:
     )
 
 
+def repeated(word: str, count: int) -> Array:
+    return np.array([word], object).repeat(count)  # np.full would convert each one
+
+
 def joined(*sentences: Array) -> Array:
     """For each row, its words that are not empty, with semicolons between them."""
     return np.array(["; ".join(filter(None, row)) for row in zip(*sentences, strict=True)], object)

@@ -58,7 +58,7 @@ def keys_of(mapping: Mapping[Any, Any], allowed: tuple[str, ...]) -> dict[str, A
 
 
 def setting_axis(setting: Setting, spec: Any) -> Axis:
-    if setting.section == "output" or setting.optional:
+    if not setting.sweepable:
         raise Refusal("cannot be swept. Only numbers and words of params, initial and run can.")
     spec = plain(spec)
     if isinstance(spec, Mapping):

@@ -70,7 +70,7 @@ def _sections(model: Model) -> Schema:
         section: _mapping({s.name: _value(s) for s in model.settings if s.section == section})
         for section in SECTIONS
     }
-    swept = [s for s in model.settings if s.section != "output" and not s.optional]
+    swept = [s for s in model.settings if s.sweepable]
     axes = {s.name: _axis(s) for s in swept}
     bounds = {s.name: _list(_number(s.numbers), minItems=2, maxItems=2) for s in swept if s.numbers}
     free_axis = _mapping(

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from neurosc.arrays import Array
+from neurosc.arrays import Array, repeated
 
 REQUIRED = object()
 AUTO = "auto"
@@ -46,6 +46,10 @@ class Setting:
         return self.default is None and not self.numbers and self.form != "flag"
 
     @property
+    def sweepable(self) -> bool:
+        return self.section != "output" and not self.optional
+
+    @property
     def continuous(self) -> bool:
         return self.section == "params" and self.numbers is not None and not self.numbers.whole
 
@@ -59,7 +63,7 @@ class Column:
 
     def blank(self, count: int) -> Array:
         if self.kind == "word":
-            return np.array([""], object).repeat(count)  # np.full would convert each one
+            return repeated("", count)
         return np.full(count, False if self.kind == "flag" else np.nan)
 
 

@@ -27,9 +27,8 @@ from neurosc.numerics.records import next_crossing
 from neurosc.numerics.runs import Runs, Table, aligned_zeros
 from neurosc.numerics.taylor import UNDERFLOW
 
-WIDTH = (
-    4 * REGISTER
-)  # each iteration waits for the last, and it takes this many runs to fill the wait
+# Each iteration waits for the last, and it takes this many runs to fill the wait.
+WIDTH = 4 * REGISTER
 
 STENCIL = 10  # iterates under the polynomial
 _FIRST_OMITTED = 0.02  # bounds abs(x·(x − 1)…(x − 9))/10! for x from 0 to 2

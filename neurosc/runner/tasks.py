@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from neurosc.arrays import Columns, joined
+from neurosc.arrays import Columns, joined, repeated
 from neurosc.models.interface import Model
 from neurosc.models.lyapunov import largest_exponent
 from neurosc.models.points import Points
@@ -35,7 +35,7 @@ def run(model: Model, points: Points, _: Columns, monitor: Monitor, samples: int
     else:
         runs.advance()
         words = {"outcome": "unmeasured", "reason": "measure is false"}
-        summary = {k: np.array([word], object).repeat(len(points)) for k, word in words.items()}
+        summary = {k: repeated(word, len(points)) for k, word in words.items()}
         summary |= model.describe(points)
     if points.common("lyapunov"):
         summary |= largest_exponent(model, points, runs, summary)

@@ -104,10 +104,9 @@ def _block_means(runs: Runs, begin: Array, interval: Array, samples: Array) -> _
         runs.advance(rows, (begin + interval * np.minimum(index[-1], samples))[rows])
         states = np.nan_to_num(states[rows])
         spectrum, size = np.fft.rfft(states), theory.mode_amplitudes(states)
+        # Named, as numpy multiplies into a large temporary with other rounding than a small one.
         before = np.concatenate([latest[rows], spectrum[:, :-1]], axis=1).conj()
-        turn = np.angle(
-            spectrum * before
-        )  # numpy would round a large temporary's product otherwise
+        turn = np.angle(spectrum * before)
         latest[rows] = spectrum[:, -1:]
         block = (index - 1) * BLOCKS // samples[rows, None]
         inside = (block[:, None] == np.arange(BLOCKS)[:, None]).astype(float)
