@@ -1,5 +1,6 @@
 """The settings of many runs at once."""
 
+import hashlib
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,6 +10,8 @@ from neurosc.arrays import Array, Columns, rows_of
 from neurosc.models.declarations import AUTO
 
 LIST = "list"  # stands for the value of a setting that is a list or a map
+
+_SEEDS = 2**53  # a float holds every whole number below this, and kernels keep a seed as one
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,24 @@ class Points:
     def carried_or(self, variable: str, own: Array) -> Array:
         carried = self.carried.get(variable, own)
         return np.where(np.isnan(carried), own, carried)
+
+    def leg_seed(self) -> Array:
+        """`seed` where nothing is carried to a point, and else a seed of that leg's own.
+
+        It is a hash of `seed`, the carried state and the value on the carried axis. A stored result
+        holds all three, so a leg that is run again draws the same numbers.
+        """
+        seeds = self["seed"].astype(np.int64)
+        if not self.carried:
+            return seeds
+        state = np.column_stack([self.carried[name] for name in sorted(self.carried)])
+        along = self.swept.get(self.fixed.get("carry", ""), np.zeros(self.count))
+        known = ~np.isnan(state)  # NaN also pads a state to the size of the sweep's largest
+        for row in np.flatnonzero(known.any(axis=1)):
+            label = f"{seeds[row]} {along[row]}".encode()
+            digest = hashlib.sha256(label + state[row, known[row]].astype("<f8").tobytes())
+            seeds[row] = int.from_bytes(digest.digest(), "little") % _SEEDS
+        return seeds
 
     def take(self, rows: Array) -> "Points":
         return Points(len(rows), self.fixed, rows_of(self.swept, rows), rows_of(self.carried, rows))
