@@ -31,13 +31,44 @@ def test_bcm_orbits_along_a_zip():
     assert result.bifurcations["kind"].tolist() == ["hopf"]
 
 
+def test_ring_orbits_with_their_bifurcations():
+    result = neurosc.load(FOLDER / "ring-orbits.h5")
+    assert repr(result) == "<Result: orbits of ring over (alpha: 6)>"
+    assert result.summary["stability"][1:5].tolist() == ["stable", "unstable", "unstable", "stable"]
+    np.testing.assert_equal(result.summary["period"][:2], [np.nan, 13.222731597086247])
+    assert result.waveform["u"][1, 3] == 1.7516153785561392
+    assert result.multipliers["real"][1, 0] == 0.7064249657644152
+    assert result.bifurcations["kind"].tolist() == ["hopf", "pitchfork", "pitchfork", "pinning"]
+    assert result.bifurcations["at_alpha"][[1, 3]].tolist() == [
+        2.8641505729774233,
+        5.223657776625221,
+    ]
+
+
+def test_a_sweep_over_seeds_with_its_basins():
+    result = neurosc.load(FOLDER / "ring-basins.h5")
+    assert repr(result) == "<Result: sweep of ring over (beta: 2, seed: 8)>"
+    assert result.summary["period"][1, 2] == 8.871906940330092
+    assert result.basins["state"][:3].tolist() == ["rest", "static K=0", "wave K=1"]
+    assert result.basins["count"].tolist() == [[8, 0, 0, 0, 0], [0, 1, 2, 4, 1]]
+    assert result.basins["share_low"][1, 3] == 0.21521606221387757
+
+
 @pytest.mark.parametrize(
-    ("model", "compute", "arrays"), [("ring", neurosc.sweep, 49), ("bcm", neurosc.orbits, 24)]
+    ("name", "compute", "arrays"),
+    [
+        ("ring", neurosc.sweep, 49),
+        ("bcm", neurosc.orbits, 24),
+        ("ring-orbits", neurosc.orbits, 19),
+        ("ring-basins", neurosc.sweep, 21),
+    ],
 )
-def test_it_opens_whole_and_its_config_still_runs(command, tmp_path, model, compute, arrays):
-    stored = neurosc.load(path := FOLDER / f"{model}.h5")
+def test_it_opens_whole_and_its_config_still_runs(command, tmp_path, name, compute, arrays):
+    stored = neurosc.load(path := FOLDER / f"{name}.h5")
     assert sum(map(len, stored.groups.values())) == arrays
     assert_identical(neurosc.load(stored.save("copy.h5")), stored)
     assert "period" in command("show", path).stdout
+    command("plot", path, "-o", "figure.png")
+    assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")
     (tmp_path / "config.yaml").write_text(command("show", path, "--config").stdout)
     np.testing.assert_allclose(compute().summary["period"], stored.summary["period"], rtol=2e-6)
