@@ -9,7 +9,17 @@ from typing import Any
 import numpy as np
 
 from neurosc.arrays import Array, Columns
-from neurosc.config.values import Refusal, convert, listed, number, plain, shown, suggestion
+from neurosc.config.values import (
+    Refusal,
+    convert,
+    listed,
+    number,
+    plain,
+    refuse_decimal_commas,
+    shown,
+    spelled,
+    suggestion,
+)
 from neurosc.models.declarations import AUTO, Range, Setting
 
 MAX_POINTS = 10_000_000
@@ -29,7 +39,7 @@ class Axis:
         return len(next(iter(self.members.values())))
 
     def is_called(self, name: str) -> bool:
-        return name.lower() in map(str.lower, (self.name, *self.members))
+        return name.lower() == self.name.lower() or spelled(name) in map(str.lower, self.members)
 
     def repeated_value(self) -> str | None:
         if self.name not in self.members:  # a zip's own index tells its rows apart
@@ -69,6 +79,7 @@ def setting_axis(setting: Setting, spec: Any) -> Axis:
             raise Refusal("the list is empty. Give at least one value.")
         if any(isinstance(plain(item), list | Mapping) for item in items):
             raise Refusal(f"{shown(items)} is not allowed. List single values, or give one range.")
+        refuse_decimal_commas(items, setting.numbers)
         spec = [convert(setting, item) for item in items]
         values = np.array([np.nan if item == AUTO else item for item in spec])
     return Axis(setting.name, {setting.name: values}, spec)
@@ -167,6 +178,7 @@ def sobol_axis(name: str, members: list[tuple[Setting, Any]], num: Any) -> Axis:
 
 def _bounds(setting: Setting, spec: Any) -> list[float]:
     spec = plain(spec)
+    refuse_decimal_commas(spec, setting.numbers)
     if (
         setting.numbers
         and setting.section != "output"

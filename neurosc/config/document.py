@@ -10,6 +10,7 @@ from typing import Any
 
 import yaml
 
+from neurosc.config.commas import decimal_comma, splits_a_number
 from neurosc.errors import ConfigError
 
 MAX_BYTES = 10_000_000
@@ -35,6 +36,12 @@ class Lines(dict[Any, Any]):
         self.line: dict[str, int] = {}
         self.repeated: list[tuple[str, int, int]] = []
         self.aliased: set[str] = set()  # keys whose values are used again elsewhere
+
+
+class Items(list[Any]):
+    """A list, with the first two of its items that look like one number with a decimal comma."""
+
+    decimal_comma: str | None = None
 
 
 def read_file(path: Path) -> Any:
@@ -110,7 +117,7 @@ class _Composer:
         if isinstance(event, yaml.ScalarEvent):
             value = None if not event.style and event.value in _NULLS else event.value
         elif isinstance(event, yaml.SequenceStartEvent):
-            value = [self.node(item, depth + 1) for item in self._items()]
+            value = self._list(depth + 1)
         else:
             value = self._mapping(depth + 1)
         if event.anchor:
@@ -121,14 +128,28 @@ class _Composer:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             yield event
 
+    def _list(self, depth: int) -> Items:
+        items, events = Items(), []
+        for event in self._items():
+            items.append(self.node(event, depth))
+            events.append(event)
+        items.decimal_comma = decimal_comma(events)
+        return items
+
     def _mapping(self, depth: int) -> Lines:
         mapping, inherited, anchors = Lines(), [], {}
+        last_key, last_value = "", None
         for event in self._items():
             key = self.node(event, depth)
             value = self.node(opening := next(self._events), depth)
             line = event.start_mark.line + 1
             if not isinstance(key, str):
                 raise self._error(event, "a key must be a name")
+            if value is None and last_key in mapping and splits_a_number(last_value, event):
+                # YAML takes {a: 1,5} for two keys. Whole again, the number gets a clear refusal.
+                mapping[last_key], last_value = f"{mapping[last_key]},{key}", event
+                continue
+            last_key, last_value = key, opening
             if key == "<<" and not getattr(event, "style", None):
                 inherited += self._parents(event, value)
             elif key in mapping:

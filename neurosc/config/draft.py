@@ -8,7 +8,7 @@ from typing import Any
 from neurosc.config import axes
 from neurosc.config.axes import Axis
 from neurosc.config.experiment import SECTIONS
-from neurosc.config.values import Refusal, convert, plain, shown, suggestion
+from neurosc.config.values import Refusal, convert, plain, shown, spelled, suggestion
 from neurosc.errors import ConfigError
 from neurosc.models import MODELS
 from neurosc.models.declarations import Setting
@@ -20,6 +20,10 @@ _RESERVED = (
     *("point", "sample", "phase", "state", "bifurcation", "multiplier"),  # dimensions
     *("t", "kind", "count", "real", "imag"),  # arrays in the groups
 )
+
+
+def _is_free_axis(spec: Any) -> bool:
+    return isinstance(spec, Mapping) and any(str(key).lower() in ("zip", "sobol") for key in spec)
 
 
 class Draft:
@@ -115,10 +119,11 @@ class Draft:
         for key, value in mapping.items():
             where = f"{self.source}:{lines[key]}" if key in lines else self.source
             name = str(key).strip()
-            if name.lower() in seen:
-                self._twice(name, where, seen[name.lower()])
+            spelling = name.lower() if _is_free_axis(value) else spelled(name)
+            if spelling in seen:
+                self._twice(name, where, seen[spelling])
             else:
-                seen[name.lower()] = where
+                seen[spelling] = where
                 yield name, value, where
 
     def _twice(self, key: str, where: str, before: str) -> None:
@@ -135,7 +140,7 @@ class Draft:
 
     def _read_section(self, section: str, content: Any) -> None:
         if section not in (*SECTIONS, "sweep"):
-            if setting := self._settings.get(section):
+            if setting := self._settings.get(spelled(section)):
                 self.origin[setting.name] = self.source
                 raise Refusal(f"is a setting. Move it under {setting.section}, indented.")
             raise Refusal(f"is not a section. {suggestion(section, ('model', *SECTIONS, 'sweep'))}")
@@ -153,7 +158,7 @@ class Draft:
                 self.values[setting.name] = convert(setting, value)
 
     def _read_axis(self, key: str, spec: Any, where: str) -> None:
-        if isinstance(spec, Mapping) and {"zip", "sobol"} & {str(k).lower() for k in spec}:
+        if _is_free_axis(spec):
             axis = self._free_axis(key, spec, where)
         else:
             setting = self._setting(key)
@@ -185,7 +190,7 @@ class Draft:
         return axes.sobol_axis(name, members, given["num"])
 
     def _setting(self, key: str) -> Setting:
-        section, _, name = key.strip().lower().rpartition(".")
+        section, _, name = spelled(key.strip()).rpartition(".")
         if name in self._settings and section in ("", "sweep", self._settings[name].section):
             return self._settings[name]
         if name in self._settings:

@@ -1,13 +1,24 @@
-"""A JSON Schema of configs, from which an editor can complete and check them."""
+"""A JSON Schema of configs, from which an editor can complete and check them.
 
+It offers each name and word in its usual spelling, and accepts the others that neurosc reads.
+"""
+
+import re
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from neurosc.config.experiment import SECTIONS
+from neurosc.config.values import DASHES, FLAGS, spelled
 from neurosc.models import MODELS
 from neurosc.models.declarations import REQUIRED, Range, Setting
 from neurosc.models.interface import Model
 
 Schema = dict[str, Any]
+
+_GREEK = {spelled(letter): letter for letter in map(chr, range(ord("α"), ord("ω") + 1))}
+# To an editor, which reads YAML 1.2, 5_000 is text. So is a number with a dash for its minus sign.
+_SIGN, _DIGITS = f"[-+{DASHES}]?", "[0-9]+(_[0-9]+)*"
+_NUMBER_AS_TEXT = rf"^{_SIGN}({_DIGITS}(\.({_DIGITS})?)?|\.{_DIGITS})([eE]{_SIGN}{_DIGITS})?$"
 
 
 def json_schema() -> Schema:
@@ -15,16 +26,54 @@ def json_schema() -> Schema:
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "neurosc config",
-        **_mapping({"model": {"enum": list(MODELS)}} | sections, required=["model"]),
+        **_mapping({"model": _words(MODELS)} | sections),
+        **_required("model"),
         "allOf": [
-            {"if": {"properties": {"model": {"const": name}}}, "then": _sections(model)}
+            {"if": _named({"model": _words([name])}), "then": _named(_sections(model))}
             for name, model in MODELS.items()
         ],
+        "definitions": dict(item for model in MODELS.values() for item in _definitions(model)),
     }
 
 
+def _definitions(model: Model) -> Iterator[tuple[str, Schema]]:
+    for setting in model.settings:
+        yield f"{model.name}.{setting.name}.value", _value(setting)
+        if setting.sweepable:
+            yield f"{model.name}.{setting.name}.axis", _axis(model, setting)
+
+
+def _defined(model: Model, setting: Setting, kind: str) -> Schema:
+    return {"$ref": f"#/definitions/{model.name}.{setting.name}.{kind}"}
+
+
+def _any_case(word: str) -> str:
+    """A pattern. Those of JSON Schema have no flag for ignoring case."""
+    return re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", word.lower())
+
+
+def _spellings(name: str) -> str:
+    stem = name.removesuffix("0")
+    greek = f"|{_GREEK[stem]}" if stem in _GREEK else ""
+    return f"^({_any_case(stem)}{greek}){'$' if stem == name else '[0₀]$'}"
+
+
+def _words(words: Collection[str]) -> Schema:
+    other_cases = {"type": "string", "pattern": f"^({'|'.join(map(_any_case, words))})$"}
+    return {"anyOf": [{"enum": list(words)}, other_cases]}
+
+
+def _named(properties: Schema) -> Schema:
+    patterns = {_spellings(name): schema for name, schema in properties.items()}
+    return {"properties": properties, "patternProperties": patterns}
+
+
+def _required(name: str) -> Schema:
+    return {"anyOf": [{"required": [key]} for key in (name, name.title(), name.upper())]}
+
+
 def _mapping(properties: Schema, **keywords: Any) -> Schema:
-    closed = {"type": ["object", "null"], "properties": properties, "additionalProperties": False}
+    closed = {"type": ["object", "null"], **_named(properties), "additionalProperties": False}
     return closed | keywords
 
 
@@ -32,17 +81,23 @@ def _list(items: Schema, **keywords: Any) -> Schema:
     return {"type": "array", "items": items, "minItems": 1} | keywords
 
 
-def _number(allowed: Range) -> Schema:
-    kind = "integer" if allowed.whole else "number"
-    return {"type": kind, "minimum": allowed.low, "maximum": allowed.high}
+def _number(allowed: Range | None = None, kind: str = "number") -> Schema:
+    """Limits bind only what the editor reads as a number, and the pattern only its text."""
+    limits = {"minimum": allowed.low, "maximum": allowed.high} if allowed else {}
+    kind = "integer" if allowed and allowed.whole else kind
+    return {"type": [kind, "string"], "pattern": _NUMBER_AS_TEXT, **limits}
 
 
 def _value(setting: Setting) -> Schema:
     forms: list[Schema] = [_number(setting.numbers)] if setting.numbers else []
-    if words := [*setting.words, *["none", None] * setting.optional]:
-        forms.append({"enum": words})
-    if setting.form in ("flag", "text"):
-        forms.append({"type": "boolean" if setting.form == "flag" else "string"})
+    if setting.words:
+        forms.append(_words(setting.words))
+    if setting.optional:
+        forms += [_words(["none"]), {"type": "null"}]
+    if setting.form == "flag":
+        forms += [{"type": "boolean"}, _words(FLAGS)]
+    if setting.form == "text":
+        forms.append({"type": "string"})
     if setting.list_of:
         item = _number(setting.list_of)
         nested = {
@@ -54,26 +109,27 @@ def _value(setting: Setting) -> Schema:
     return {"description": setting.description, "anyOf": forms} | default
 
 
-def _axis(setting: Setting) -> Schema:
-    forms = [_value(setting), _list(_value(setting))]
+def _axis(model: Model, setting: Setting) -> Schema:
+    value = _defined(model, setting, "value")
+    forms = [value, _list(value)]
     if setting.numbers:
         ends = dict.fromkeys(("start", "stop"), _number(setting.numbers))
-        spacing = {"step": {"type": "number"}, "num": {"type": "integer"}}
-        forms.append(
-            _mapping(ends | spacing | {"scale": {"enum": ["linear", "log"]}}, required=[*ends])
-        )
+        spacing = {"step": _number(), "num": _number(kind="integer")}
+        scale = {"scale": _words(["linear", "log"])}
+        forms.append(_mapping(ends | spacing | scale, allOf=[_required(end) for end in ends]))
     return {"description": setting.description, "anyOf": forms}
 
 
 def _sections(model: Model) -> Schema:
     sections = {
-        section: _mapping({s.name: _value(s) for s in model.settings if s.section == section})
+        section: _mapping(
+            {s.name: _defined(model, s, "value") for s in model.settings if s.section == section}
+        )
         for section in SECTIONS
     }
     swept = [s for s in model.settings if s.sweepable]
-    axes = {s.name: _axis(s) for s in swept}
+    axes = {s.name: _defined(model, s, "axis") for s in swept}
     bounds = {s.name: _list(_number(s.numbers), minItems=2, maxItems=2) for s in swept if s.numbers}
-    free_axis = _mapping(
-        {"zip": _mapping(axes), "sobol": _mapping(bounds), "num": {"type": "integer"}}
-    )
-    return {"properties": sections | {"sweep": _mapping(axes, additionalProperties=free_axis)}}
+    forms = {"zip": _mapping(axes), "sobol": _mapping(bounds), "num": _number(kind="integer")}
+    free_axis = _mapping(forms)
+    return sections | {"sweep": _mapping(axes, additionalProperties=free_axis)}

@@ -5,6 +5,7 @@ import math
 import os
 import re
 import reprlib
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,11 +13,16 @@ import numpy as np
 
 from neurosc.models.declarations import Range, Setting
 
-_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _MISTAKES = (
     (r"[^:]+:[^:]+(:[^:]+)?", "Write a range under sweep, as {start: 1, stop: 7, step: 2}."),
-    (r"[-+]?\d+,\d{3}(,\d{3})*", "Write a decimal point as in 1.5, and thousands as in 5_000."),
-    (r"[-+]?\d*,\d+(e[-+]?\d+)?", "Write a decimal point, as in 1.5, or a list, as in [1, 5]."),
+    (r"[-+]?\d+,\d{3}(,\d{3})*", "For a decimal comma write 1.5; for thousands, 5_000."),
+    (r"[-+]?\d*,\d+(e[-+]?\d+)?", "For a decimal comma write a point, 1.5; for a list, [1, 5]."),
+    (r"[-+\d.,e ]+;[-+\d.,e ;]*", "Write commas in a list, and no decimal commas: [0.5, 1.2]."),
+    (r"[-+\d.e ]+(\.\.|…| to ).+", "Write a range under sweep, as {start: 1, stop: 7, step: 2}."),
+    (r"(\w+\.)?linspace *\(.*", "Write a range under sweep, as {start: 1, stop: 2, num: 5}."),
+    (r"(\w+\.)?(a?range|seq) *\(.*", "Write {start: 1, stop: 7, step: 2}, which includes stop."),
+    (r"(\w+\.)?(log|geom)space *\(.*", "Write {start: 1e-3, stop: 1, num: 4, scale: log}."),
     (r"[-+\d.e]+([, ]+[-+\d.e]+)+", "Write one number, or under sweep a list such as [1, 2]."),
     (r"[-+\d.e ]+([/*^]+[-+\d.e ]+)+", "Write the result as a decimal, as in 0.333333 or 1e-3."),
 )
@@ -26,6 +32,8 @@ _FORMS = {
     "map": "whole numbers with their values, as in {1: -1, -1: 1}",
     "matrix": "lists of numbers, all of one length, as in [[1, 0], [0.5, 0.9]]",
 }
+DASHES = "−–—‐‑‒－"  # what word processors and PDFs make of a minus sign
+_TO_MINUS = str.maketrans(dict.fromkeys(DASHES, "-"))
 _OFFSET = Range(-1e6, 1e6, whole=True)
 MAX_MATRIX_NUMBERS = 100_000
 _SHORT = reprlib.Repr()
@@ -58,6 +66,28 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(names)
 
 
+def spelled(name: str) -> str:
+    """In lower case, with Greek letters written out: θ₀ is theta0."""
+
+    def written_out(letter: re.Match[str]) -> str:
+        return unicodedata.name(letter[0]).split()[-1].lower().replace("lamda", "lambda")
+
+    return re.sub("[α-ω]", written_out, unicodedata.normalize("NFKC", name).lower())
+
+
+def with_minus(text: str) -> str:
+    return text.translate(_TO_MINUS)
+
+
+def refuse_decimal_commas(items: Any, allowed: Range | None) -> None:
+    """Among whole numbers, a comma can only part two of them."""
+    if (pair := getattr(items, "decimal_comma", None)) and allowed and not allowed.whole:
+        raise Refusal(
+            f"{shown(pair)} looks like a decimal comma. Write {shown(pair.replace(',', '.'))}, "
+            "or if these are two numbers, put a space after every comma."
+        )
+
+
 def plain(value: Any) -> Any:
     """numpy values, tuples and ranges as the scalars and lists that YAML would give."""
     if isinstance(value, np.ndarray | np.generic):
@@ -77,10 +107,10 @@ def number(value: Any, allowed: Range, wanted: str | None = None) -> float:
     value, parsed = plain(value), math.nan
     if isinstance(value, str | int | float) and not isinstance(value, bool):
         try:
-            parsed = float(value.replace("−", "-") if isinstance(value, str) else value)
+            parsed = float(with_minus(value) if isinstance(value, str) else value)
         except (ValueError, OverflowError):
             for pattern, remedy in _MISTAKES:
-                if re.fullmatch(pattern, shown(value).strip().lower()):
+                if re.fullmatch(pattern, with_minus(shown(value)).strip().lower()):
                     raise Refusal(f"{shown(value)} is not a number. {remedy}") from None
     if not allowed.admits(parsed):
         raise Refusal(f"{shown(value)} is not allowed. Write {wanted or allowed}.")
@@ -99,6 +129,8 @@ def _map(setting: Setting, value: Any) -> dict[int, float]:
 
 def _matrix(setting: Setting, value: Any) -> list[list[float]]:
     rows = [plain(row) for row in value] if isinstance(value, list) else []
+    for row in rows:
+        refuse_decimal_commas(row, setting.list_of)
     lengths = {len(row) if isinstance(row, list) else 0 for row in rows}
     if len(lengths) != 1 or 0 in lengths or not setting.list_of:
         raise Refusal(f"{shown(value)} is not allowed. Write {expected(setting)}.")
@@ -110,8 +142,8 @@ def _matrix(setting: Setting, value: Any) -> list[list[float]]:
 def convert(setting: Setting, value: Any) -> Any:
     value = plain(value)
     word = str(value).strip().lower() if isinstance(value, str | bool) else None
-    if setting.form == "flag" and word in _FLAGS:
-        return _FLAGS[word]
+    if setting.form == "flag" and word in FLAGS:
+        return FLAGS[word]
     if setting.optional and (value is None or word == "none"):
         return None
     if setting.form == "text" and isinstance(value, str | os.PathLike):
@@ -123,6 +155,7 @@ def convert(setting: Setting, value: Any) -> Any:
     if word in setting.words:
         return word
     if setting.list_of and isinstance(value, list) and value:
+        refuse_decimal_commas(value, setting.list_of)
         return [number(item, setting.list_of) for item in value]
     if isinstance(value, list | Mapping) and setting.section != "output":
         raise Refusal(

@@ -32,6 +32,8 @@ def refusal(text):
         (ring, "t_end", "5_000_000", 5e6),
         (ring, "alpha", "-.5", -0.5),
         (ring, "alpha", "−0.5", -0.5),
+        (ring, "alpha", "–0.5", -0.5),
+        (ring, "alpha", "—1e‑3", -0.001),
         (ring, "beta", '"1.1"', 1.1),
         (ring, "N", "1e3", 1000),
         (ring, "N", "15.0", 15),
@@ -53,6 +55,10 @@ def test_a_value_is_read_as_meant_in_a_file_and_after_set(planned, model, name, 
     [
         ("L: 1:2:7", "{start: 1, stop: 7, step: 2}"),
         ("tau: 1,5", "1.5"),
+        ("tau: linspace(1, 2, 5)", "{start: 1, stop: 2, num: 5}"),
+        ("tau: np.arange(1, 8, 2)", "{start: 1, stop: 7, step: 2}"),
+        ("tau: np.logspace(-3, 0, 4)", "scale: log"),
+        ("L: 1..7", "{start: 1, stop: 7, step: 2}"),
         ("tau: 1/3", "0.333333"),
         ("tau: yes", "a number from 1e-12 to 1e12"),
         ("tau: .nan", "a number from"),
@@ -74,6 +80,7 @@ def test_a_bad_value_gets_file_line_key_value_and_remedy(line, remedy):
     "text",
     [
         "Model: RING\nParams: {n: 15, ALPHA: 1, Beta: 1.1}",
+        "model: ring\nparams: {N: 15, α: 1, 𝛽: 1.1, τ: 1}",
         RING + "sweep:\ninitial:\n",
         "model: ring\nparams: {N: 15, alpha: &one 1, beta: 1.1, tau: *one}",
         "model: ring\nparams: {<<: [{N: 15, beta: 3}, {N: 9, alpha: 1}], beta: 1.1}",
@@ -93,6 +100,8 @@ def test_other_spellings_give_the_same_experiment(text):
     [
         (RING + "  beta: 2", "config.yaml:6: beta: given twice, here and at line 5"),
         (RING + "  Beta: 2", "config.yaml:6: Beta: given twice, here and at line 5"),
+        (RING + "  β: 2", "config.yaml:6: β: given twice, here and at line 5"),
+        (RING + "  η: 1", "η: belongs to model: bcm"),
         (RING + "params: {L: 1}", "config.yaml:6: params: given twice, here and at line 2"),
         (RING + "sweep:\n L:\n  start: 1\n  start: 2", "on lines 8 and 9"),
         (RING + "  bta: 1.1", "Did you mean beta?"),
@@ -121,6 +130,56 @@ def test_a_mistake_gets_one_clear_line(text, message):
     said = refusal(text)
     assert message in said
     assert said.startswith("config.yaml") and "\n" not in said
+
+
+def test_greek_letters_name_settings_everywhere(planned):
+    greek = planned({"model": "bcm", "sweep": {"η": [1, 2, 1]}}, "τ=2", "θ₀=3", "carry=η")
+    assert (greek.carried_axis.name, greek.fixed["tau"], greek.fixed["theta0"]) == ("eta", 2, 3)
+    free = planned(ring({"β": {"zip": {"L": [1, 2]}}, "beta": [1, 2]}, N=7, alpha=1))
+    assert [axis.name for axis in free.axes] == ["β", "beta"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        RING + "sweep: {alpha: [0,5, 1,2]}",
+        RING + "sweep: {alpha: [–0,5, 1, 1,5e1]}",
+        RING + "sweep: {alpha: [0,05]}",
+        RING + "sweep: {alpha: [0,5; 1,2]}",
+        RING + "sweep: {alpha: {start: 1,1, stop: 2}}",
+        RING + "sweep: {alpha: {start: 1,5, stop: 2,5, step: 0,125}}",
+        RING + "sweep: {x: {zip: {alpha: [0,5, 1,2]}}}",
+        RING + "sweep: {x: {sobol: {alpha: [0,5, 1]}, num: 4}}",
+        RING + "  weights: {1: 0,5, -1: 1}",
+        RING + "initial: {u0: [0,5, 1,2]}",
+        "model: bcm\nparams: {eta: 1, tau: 1, patterns: [[0,5, 1], [1, 0,5]]}",
+    ],
+    ids=lambda text: text[-30:],
+)
+def test_a_decimal_comma_is_named(text):
+    said = refusal(text)
+    assert "decimal comma" in said and "\n" not in said
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sweep: {alpha: [0,5,1,2]}",
+        "sweep: {alpha: [1,2,3, 4,5]}",
+        "sweep: {alpha: [0.5, 1,2]}",
+        "sweep: {alpha: [1,-2, 3,4]}",
+        "sweep: {L: [1,2, 3,4]}",
+        "sweep: {alpha: {start: 1,stop: 2}}",
+        "  weights: {1: -1,2: 1}",
+    ],
+)
+def test_other_commas_need_no_space(line):
+    assert loaded(RING + line).to_yaml() == loaded(RING + line.replace(",", ", ")).to_yaml()
+
+
+def test_nor_do_those_of_patterns():
+    text = "model: bcm\nparams: {eta: 1, tau: 1, patterns: [[1,0], [0,1]]}"
+    assert loaded(text).fixed["patterns"] == [[1, 0], [0, 1]]
 
 
 def test_a_folder_is_no_config():
