@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack
 
+from neurosc.arguments import as_flag, as_path, as_settings, require
 from neurosc.errors import UsageError
 
 if TYPE_CHECKING:
     from neurosc.results.result import Result
     from neurosc.runner.plan import Plan
+    from neurosc.runner.progress import Report
 
 Config: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -54,13 +56,35 @@ def load(path: str | os.PathLike[str]) -> Result:
     """A stored result. Its traces are read only when they are asked for."""
     from neurosc.results.result import read_result
 
-    return read_result(Path(path).expanduser())
+    return read_result(as_path("path", path))
 
 
 def _plan_and_run(command: str, config: Config | Result, options: Options, **extra: Any) -> Result:
     rest: dict[str, Any] = dict(options)
-    overrides = [(name, value, "overrides") for name, value in rest.pop("overrides", {}).items()]
+    for name in sorted(rest.keys() - Options.__optional_keys__):
+        raise UsageError(
+            f"{name} is not a keyword here. Choose from: {', '.join(Options.__annotations__)}. "
+            'Settings go in overrides, as in overrides={"beta": 1.5}.'
+        )
+    settings = as_settings("overrides", rest.pop("overrides", None))
+    if (progress := rest.pop("progress", None)) is not None:
+        wanted = "a function of the stage, the points done and the points in all"
+        require(_takes_three_arguments(progress), "progress", progress, wanted)
+        rest["report"] = lambda status: progress(status.stage, status.done, status.total)
+    overrides = [(name, value, "overrides") for name, value in settings.items()]
     return run(plan(command, config, overrides, **extra), **rest)
+
+
+def _takes_three_arguments(function: Any) -> bool:
+    from inspect import signature
+
+    try:
+        signature(function, follow_wrapped=False).bind("stage", 0, 0)
+    except TypeError:
+        return False
+    except ValueError:  # some built-in functions, such as print, do not say what they take
+        pass
+    return True
 
 
 def plan(
@@ -72,16 +96,13 @@ def plan(
     from neurosc.results.result import Result
     from neurosc.runner.plan import Plan
 
-    if not 0 < options.get("rtol", 1) <= 1:
-        raise UsageError(
-            f"rtol is a share above 0 and at most 1, such as 0.01, not {options['rtol']}."
-        )
-    if (
-        command == "compare-theory"
-        and isinstance(config, str | os.PathLike)
-        and is_hdf5(Path(config))
-    ):
-        config = load(config)
+    rtol = options.get("rtol", 1)
+    is_share = isinstance(rtol, Real) and 0 < float(rtol) <= 1
+    require(is_share, "rtol", rtol, "a share above 0 and at most 1, such as 0.01")
+    if not isinstance(config, Mapping | Result):
+        config = as_path("config", config, "the name of a YAML file, or a dict")
+        if command == "compare-theory" and is_hdf5(config):
+            config = load(config)
     if not isinstance(config, Result):
         return Plan(command, load_experiment(config, overrides, command), options)
     if command != "compare-theory" or config.attributes["command"] == "orbits":
@@ -102,16 +123,18 @@ def run(
     plot: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
-    progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
+    report: Report = lambda status: None,
 ) -> Result:
-    import scipy.linalg  # noqa: F401 (it brings its own BLAS, which must be loaded to be limited)
-    from threadpoolctl import threadpool_limits
-
     from neurosc.results.destination import Destination
+    from neurosc.runner.blas import one_blas_thread
     from neurosc.runner.job import Job
 
+    overwrite, plot = as_flag("overwrite", overwrite), as_flag("plot", plot)
+    is_count = isinstance(workers, Integral) and workers >= 1
+    require(workers is None or is_count, "workers", workers, "a whole number from 1 up")
+    is_address = isinstance(scheduler, str | None)
+    require(is_address, "scheduler", scheduler, 'an address, such as "tcp://HOST:8786"')
     path = output or plan.experiment.fixed["path"]
-    destination = Destination(path, plan.digest) if path else None
-    # BLAS's own threads would fight the workers for the cores, and could change the last digits.
-    with threadpool_limits(1, "blas"):
-        return Job(plan, destination, workers, scheduler, overwrite, plot, progress).run()
+    destination = Destination(as_path("output", path), plan.digest) if path else None
+    with one_blas_thread():
+        return Job(plan, destination, workers, scheduler, overwrite, plot, report).run()

@@ -23,5 +23,13 @@ def library_versions() -> dict[str, str]:
 @cache
 def code_digest() -> str:
     """Of all the code that decides the numbers."""
-    libraries = (library_versions()[name] for name in ("numpy", "numba"))
-    return digest(source_digest(Path(__file__).parent.rglob("*.py")), *libraries)
+    package = Path(__file__).parent
+    files = (file for file in package.rglob("*.py") if _is_code(file.relative_to(package)))
+    libraries = (library_versions()[name] for name in ("numpy", "numba", "scipy"))
+    return digest(source_digest(files), *libraries)
+
+
+def _is_code(file: Path) -> bool:
+    """Only a wheel has the examples here, and what editors leave behind cannot be imported."""
+    parts = file.with_suffix("").parts
+    return parts[0] != "examples" and all(part.isidentifier() for part in parts)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from neurosc import __version__, api
-from neurosc.cli.terminal import FAILED, progress_bar, reporting, say
+from neurosc.cli.progress import progress_bar
+from neurosc.cli.terminal import FAILED, reporting, say
 from neurosc.errors import UsageError
 
 if TYPE_CHECKING:
@@ -264,7 +265,7 @@ def _compute(
             click.echo(f"{count:,} point{'s' * (count > 1)}, up to about {size} on disk")
             return None
         default = Path("runs") / f"{config.stem[:100]}-{command}-{plan.digest}.h5"
-        with progress_bar() as progress:
+        with progress_bar() as report:
             result = api.run(
                 plan,
                 output=output or plan.experiment.fixed["path"] or default,
@@ -272,7 +273,7 @@ def _compute(
                 plot=not no_plot,
                 workers=workers,
                 scheduler=scheduler,
-                progress=progress,
+                report=report,
             )
         _print(result, form)
         sys.stdout.flush()

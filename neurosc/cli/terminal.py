@@ -1,4 +1,4 @@
-"""Messages, progress, interruptions and exit statuses."""
+"""Messages, interruptions and exit statuses."""
 
 import io
 import logging
@@ -6,8 +6,7 @@ import os
 import signal
 import sys
 import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,7 +16,6 @@ from neurosc.errors import NeuroscError, UsageError
 
 FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
 _SECONDS_TO_TIDY = 0.7
-_SECONDS_BETWEEN_LINES = 30
 
 
 def say(message: str) -> None:
@@ -69,32 +67,3 @@ def reporting(on_interruption: str = "Interrupted.") -> Iterator[None]:
         logger.removeHandler(notes)
         for number, handler in handlers.items():
             signal.signal(number, handler)
-
-
-def _progress_lines() -> Callable[[str, int, int], None]:
-    """Plain text now and then, as suits the log of a batch job."""
-    said = time.monotonic()
-
-    def report(stage: str, done: int, total: int) -> None:
-        nonlocal said
-        if total and time.monotonic() - said >= _SECONDS_BETWEEN_LINES:
-            said = time.monotonic()
-            say(f"{stage}: {done:,} of {total:,} points")
-
-    return report
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    if not sys.stderr.isatty() or os.environ.get("NO_COLOR"):
-        yield _progress_lines()
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("starting", total=None)
-        yield lambda stage, done, total: bar.update(
-            task, description=stage, completed=done, total=total or None
-        )

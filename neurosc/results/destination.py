@@ -3,7 +3,9 @@
 import errno
 import hashlib
 import io
+import logging
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -23,6 +25,10 @@ FIGURE_MARK = "neurosc result {}"
 _SUFFIXES = (".h5", ".hdf5", ".nc")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _ABANDONED = 120  # seconds without a write, after which a temporary file has no living owner
+_MARKED_PNG = re.compile(
+    rb"\x89PNG.*?tEXtDescription\0" + FIGURE_MARK.format("([0-9a-f]{12})").encode(), re.DOTALL
+)
+_log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -61,8 +67,7 @@ def refuse_to_replace(path: Path) -> UsageError:
 
 
 class Destination:
-    def __init__(self, path: str | os.PathLike[str], digest: str) -> None:
-        path = Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises at "~name.h5")
+    def __init__(self, path: Path, digest: str) -> None:
         if os.path.isdir(path) or path.suffix.lower() in (".csv", ".png", ".yaml", ".yml"):  # noqa: PTH112
             raise UsageError(f"{path} cannot be the result. Name a file that ends in .h5.")
         self.path = path if path.suffix.lower() in _SUFFIXES else path.with_name(path.name + ".h5")
@@ -144,6 +149,19 @@ class Destination:
                 file.write(drawn.read_bytes())
         finally:
             self.finish()
+
+    def clear_stale_figure(self, *, overwrite: bool) -> None:
+        """Another result's figure would pass for this one's. Any other picture is left alone."""
+        mark = None
+        with suppress(OSError):
+            mark = _MARKED_PNG.match(self.figure.read_bytes()) if self.figure.is_file() else None
+        if not mark or mark[1].decode() == self.digest:
+            return
+        if overwrite:
+            self.figure.unlink(missing_ok=True)
+            _log.info("Removed %s, which showed another result.", self.figure)
+        else:
+            _log.warning("%s shows another result, and is left as it is.", self.figure)
 
     def tidy(self) -> None:
         """Remove the folder for unfinished work if it holds none."""

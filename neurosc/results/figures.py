@@ -63,7 +63,8 @@ def draw(
             draw_sweep(figure, view, chosen, experiment.model.bands, events)
     findings = ", ".join(words_of(view.table, name)[0, 0].replace("_", " ") for name in uniform)
     title = f"{experiment.model.title}: {_settings(experiment, view)}"
-    title += f" — {findings}" * bool(findings)
+    if findings:
+        title += f" — {findings}"
     figure.suptitle(textwrap.fill(title, int(10 * figure.get_figwidth())), fontsize="large")
     return figure
 
@@ -157,7 +158,6 @@ def _single_run(
 
 
 def save_figure(figure: Figure, path: Path, digest: str, overwrite: bool) -> None:
-    path = path.expanduser()
     suffix = path.suffix.lower()
     if suffix not in _MARK_FIELD:
         raise UsageError(f"A figure's name ends in .png, .svg or .pdf, and {path} does not.")

@@ -1,7 +1,7 @@
 """The result file. Every axis of every array has a dimension scale, which xarray needs."""
 
+import io
 import math
-import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -14,6 +14,7 @@ import numpy as np
 from neurosc.arrays import Array
 from neurosc.errors import UsageError
 from neurosc.results.groups import BLOCK_NUMBERS, Group, OnDisk, Variable
+from neurosc.results.netcdf import legal_names, renamed
 
 FORMAT_VERSION = 1
 SUMMARY = "/"
@@ -21,6 +22,9 @@ SUMMARY = "/"
 _BLOCK_WORDS = 200_000  # a write cannot be interrupted, so each is kept short
 _SIGNATURE = b"\x89HDF"
 _ATTRIBUTES = {"model", "command", "config", "swept", "digest"}
+_IDENTITY = ("digest", "csv_sha256")  # files that agree in these hold the same numbers
+_GIVEN_NAME = "name_in_config"  # of an axis that has another name in the file
+_SMALL_FILE = 16_000_000  # bytes: read in a moment, and more than a usual single run needs
 
 
 def is_hdf5(path: Path) -> bool:
@@ -35,9 +39,12 @@ def write(file: BinaryIO, attributes: dict[str, Any], groups: dict[str, Group]) 
     """Through a Python file, so that no lock is needed and a full disk is a plain OSError."""
     with h5py.File(file, "w", track_order=True) as root:
         root.attrs.update({"format_version": FORMAT_VERSION} | attributes)
-        for name, group in groups.items():
+        changes = legal_names(groups[SUMMARY])
+        for name, group in renamed(groups, changes).items():
             place = root if name == SUMMARY else root.create_group(name, track_order=True)
             _write_group(root, place, group)
+        for given, legal in changes.items():
+            root[legal].attrs[_GIVEN_NAME] = given
 
 
 def _write_group(root: Any, place: Any, group: Group) -> None:
@@ -106,17 +113,12 @@ def _read_words(dataset: Any) -> Array:
 
 
 class Reader:
-    """Holds the file open, so that what it reads later is still this result if it is replaced."""
+    """Opens the file for each read, because Windows cannot replace a file that is held open."""
 
     def __init__(self, path: Path) -> None:
-        try:
-            self._file = path.open("rb")
-        except OSError as error:
-            raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-        weakref.finalize(self, self._file.close)
-        self._path = path
-        if not is_hdf5(path):
-            raise UsageError(f"{path} is not an HDF5 file. Name the .h5 file of a result.")
+        self._path, self._location = path, path.absolute()  # the working folder may change
+        self._copy: bytes | None = None
+        self.attributes: dict[str, Any] = {}
         with self._open() as root:
             self.attributes = {
                 k: v.item() if isinstance(v, np.generic) else v for k, v in root.attrs.items()
@@ -130,10 +132,28 @@ class Reader:
                 "Upgrade neurosc."
             )
 
+    def _file(self) -> BinaryIO:
+        if self._copy is not None:
+            return io.BytesIO(self._copy)
+        try:
+            file = self._location.open("rb")
+        except OSError as error:
+            raise UsageError(f"Cannot read {self._path}: {error.strerror}.") from None
+        if not is_hdf5(self._location):
+            file.close()
+            raise UsageError(f"{self._path} is not an HDF5 file. Name the .h5 file of a result.")
+        return file
+
     @contextmanager
     def _open(self) -> Iterator[Any]:
         try:
-            with h5py.File(self._file, "r") as root:
+            with self._file() as file, h5py.File(file, "r") as root:
+                known = self.attributes
+                if known and any(root.attrs.get(key) != known.get(key) for key in _IDENTITY):
+                    raise UsageError(
+                        f"{self._path} has been replaced by another result, so what was not yet "
+                        "read of this one is gone. Load the new one, or run the old config again."
+                    )
                 yield root
         except (OSError, LookupError, RuntimeError, TypeError, ValueError) as error:
             raise UsageError(
@@ -141,14 +161,19 @@ class Reader:
             ) from error
 
     def groups(self) -> dict[str, Group]:
+        with self._file() as file:  # a copy lets a small result outlive its file
+            if file.seek(0, io.SEEK_END) <= _SMALL_FILE:
+                file.seek(0)
+                self._copy = file.read()
         with self._open() as root:
             if not ({"reason", "final"} <= root.keys() and root.attrs.keys() >= _ATTRIBUTES):
                 raise KeyError("A part that every result has is missing.")
-            summary = self._group(root, ())
+            groups = {SUMMARY: self._group(root, ())}
+            axes = groups[SUMMARY].axes
             inner = (item for item in root.items() if isinstance(item[1], h5py.Group))
-            return {SUMMARY: summary} | {
-                name: self._group(group, summary.axes) for name, group in inner
-            }
+            groups |= {name: self._group(group, axes) for name, group in inner}
+            given = {axis: root[axis].attrs.get(_GIVEN_NAME, axis) for axis in axes}
+        return renamed(groups, given)
 
     def _group(self, place: Any, axes: tuple[str, ...]) -> Group:
         variables = {}

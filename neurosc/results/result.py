@@ -9,9 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from neurosc.arguments import as_flag, as_path, as_settings, require
 from neurosc.results import hdf5
 from neurosc.results.destination import Destination, writing
+from neurosc.results.drawing import drawing
 from neurosc.results.groups import Group
+from neurosc.results.netcdf import legal_names, renamed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -86,12 +89,14 @@ class Result:
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
         """Write the HDF5 file, and the summary as CSV beside it."""
-        destination = Destination(path, self.attributes["digest"])
+        overwrite = as_flag("overwrite", overwrite)
+        destination = Destination(as_path("path", path), self.attributes["digest"])
         destination.claim(overwrite=overwrite, figure=False)
         destination.prepare(0)
         try:
             with writing(destination.path):
                 destination.write(self.attributes, self.groups, self.summary)
+                destination.clear_stale_figure(overwrite=overwrite)
         finally:
             destination.tidy()
         return destination.path
@@ -111,11 +116,16 @@ class Result:
         `x` and `y` name what goes along the two directions, `value` the one column to show, and
         `at` fixes other axes, as in `{"beta": 1.1}`.
         """
-        from neurosc.results.figures import draw, save_figure
+        for keyword, name in {"x": x, "y": y, "value": value}.items():
+            require(isinstance(name, str | None), keyword, name, "the name of a setting or column")
+        at, overwrite = as_settings("at", at), as_flag("overwrite", overwrite)
+        file = None if path is None else as_path("path", path)
+        with drawing():
+            from neurosc.results.figures import draw, save_figure
 
-        figure = draw(self.groups, self.config, x, y, value, at or {})
-        if path is not None:
-            save_figure(figure, Path(path), self.attributes["digest"], overwrite)
+            figure = draw(self.groups, self.config, x, y, value, at)
+            if file:
+                save_figure(figure, file, self.attributes["digest"], overwrite)
         return figure
 
     def to_pandas(self) -> Any:
@@ -132,9 +142,12 @@ class Result:
             item = source.variables[name]
             return item.dims, source[name], {"long_name": item.long_name}
 
-        chosen = self.groups[group]
+        is_group = isinstance(group, str) and group in self.groups
+        require(is_group, "group", group, f"one of {', '.join(map(repr, self.groups))}")
+        groups = renamed(self.groups, legal_names(self.summary))
+        chosen, summary = groups[group], groups[hdf5.SUMMARY]
         dims = {dim for item in chosen.variables.values() for dim in item.dims}
-        axes = {name: labelled(self.summary, name) for name in self.summary.axes if name in dims}
+        axes = {name: labelled(summary, name) for name in summary.axes if name in dims}
         data = {name: labelled(chosen, name) for name in chosen}
         return xarray.Dataset(axes | data, attrs=self.attributes)
 

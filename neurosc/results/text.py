@@ -47,9 +47,8 @@ def write_csv(table: Columns, stream: TextIO) -> None:
 
 
 def _json_cell(value: Any) -> str:
-    if value in (np.inf, -np.inf):  # JSON has no infinity, but its readers overflow to one
-        return "1e999" if value > 0 else "-1e999"
-    return "null" if value != value or value == "" else json.dumps(value)
+    # JSON has no infinity, and strict readers refuse a number that overflows to one.
+    return "null" if value != value or value in ("", np.inf, -np.inf) else json.dumps(value)
 
 
 def write_json(table: Columns, stream: TextIO) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from neurosc import style
 from neurosc.arrays import Array, Columns
 from neurosc.config.experiment import Experiment
-from neurosc.config.values import listed, shown, suggestion
+from neurosc.config.values import listed, shown, spelled, suggestion, with_minus
 from neurosc.errors import UsageError
 from neurosc.results.groups import Group
 
@@ -29,6 +29,7 @@ class View:
 
 def _known(name: str | None, options: list[str], what: str) -> str | None:
     matches = [option for option in options if option.lower() == str(name).lower()]
+    matches += [option for option in options if option.lower() == spelled(str(name))]
     if name is not None and not matches:
         hint = suggestion(name, options) if options else "This result has none."
         raise UsageError(f"{shown(name)} is not {what}. {hint}")
@@ -36,6 +37,7 @@ def _known(name: str | None, options: list[str], what: str) -> str | None:
 
 
 def _position(name: str, values: Array, wanted: Any) -> int:
+    wanted = with_minus(wanted) if isinstance(wanted, str) else wanted
     words = [style.number(value).lower() for value in values[:10_000].tolist()]
     if str(wanted).lower() in words:
         return words.index(str(wanted).lower())

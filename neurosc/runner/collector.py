@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from pathlib import Path
@@ -16,10 +16,9 @@ from neurosc.models.points import Points
 from neurosc.results.groups import BLOCK_NUMBERS, OnDisk
 from neurosc.runner.batches import Batches, Family
 from neurosc.runner.checkpoint import read_piece, save_piece, sound_pieces
+from neurosc.runner.progress import Reading, Report, Tally
 from neurosc.runner.tasks import Task
-from neurosc.runner.workers import Workers
-
-Progress = Callable[[str, int, int], None]  # the task's name, points done, and points in all
+from neurosc.runner.workers import Batch, Workers
 
 _TRACES = "traces/"
 _log = logging.getLogger(__name__)
@@ -33,13 +32,14 @@ class Collector:
     """With a folder, every batch is kept there too, and traces are kept there alone."""
 
     def __init__(
-        self, experiment: Experiment, workers: Workers, folder: Path | None, progress: Progress
+        self, experiment: Experiment, workers: Workers, folder: Path | None, report: Report
     ) -> None:
         self._experiment, self._workers = experiment, workers
-        self._folder, self._progress = folder, progress
+        self._folder, self._report = folder, report
         self._widest = int(experiment.model.elements(experiment.points).max())
         self._arrays: Columns = {}
         self._trace_pieces: list[Path] = []
+        self._running: dict[Future[Any], tuple[Family, Array, str]] = {}  # and each batch's name
 
     def columns(self, group: str) -> Columns:
         """A group's arrays, with one row for each point."""
@@ -81,10 +81,12 @@ class Collector:
         *,
         samples: int = 0,
         stages: Iterable[Array] | None = None,
+        open_ended: bool = False,
     ) -> None:
         """`samples` is the length of the traces that the task returns, if it does.
 
         With `stages`, only those rows are computed, and each stage waits for the one before.
+        `open_ended` says that runs may stop well before the time that they are heading for.
         """
         pending, total = np.ones(len(points), bool), len(points)
         for path in sound_pieces(self._folder, name) if self._folder else ():
@@ -94,6 +96,7 @@ class Collector:
         if done := total - int(pending.sum()):
             _log.info(f"Resuming: {name} is finished for {done:,} of {total:,} points.")
 
+        tally = Tally(name, done, total, open_ended)
         for stage in [np.arange(total)] if stages is None else stages:
             batches = Batches(self._experiment.model, points, stage[pending[stage]], samples)
             for rows, outputs in self._results(task, points, known, batches):
@@ -102,29 +105,32 @@ class Collector:
                     piece = save_piece(self._folder, name, rows, outputs)
                     outputs = {k: v for k, v in outputs.items() if _stays_in_memory(k)}
                 self._keep(rows, outputs, piece if samples else None)
-                done += len(rows)
-                self._progress(name, done, total)
+                tally.done += len(rows)
+                self._report(tally.status(self._readings()))
+
+    def _readings(self) -> list[tuple[int, Reading]]:
+        latest, running = self._workers.readings, self._running.values()
+        return [(len(rows), latest[name]) for _, rows, name in running if name in latest]
 
     def _results(
         self, task: Task, points: Points, known: Columns, batches: Batches
     ) -> Iterator[tuple[Array, Columns]]:
         """Each finished batch; and an empty one twice a second, to show progress by."""
-        workers, model = self._workers, self._experiment.model
-        running: dict[Future[Any], tuple[Family, Array]] = {}
+        workers, running, model = self._workers, self._running, self._experiment.model
 
         def submit_more() -> None:
             count = workers.count()
-            while len(running) < count and (batch := batches.take(count)):
-                family, rows = batch
+            while len(running) < count and (taken := batches.take(count)):
+                family, rows = taken
                 patience = family.patience(rows) if self._folder else math.inf
-                inputs = points.take(rows), rows_of(known, rows), workers.monitor, patience
-                running[workers.submit(task, model, *inputs)] = batch
+                batch = Batch(task, model, points.take(rows), rows_of(known, rows), patience)
+                running[workers.submit(batch)] = family, rows, batch.name
 
         submit_more()
         while running:
             yield np.arange(0), {}
             for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
-                (family, rows), (outputs, seconds) = running.pop(future), future.result()
+                (family, rows, _), (outputs, seconds) = running.pop(future), future.result()
                 if outputs is None:
                     batches.give_back(family, rows)
                     rows, outputs = rows[:0], {}

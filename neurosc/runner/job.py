@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from neurosc.errors import NeuroscError, UsageError
 from neurosc.results.destination import Destination, writing
 from neurosc.results.result import Result, read_result
-from neurosc.runner.collector import Collector, Progress
+from neurosc.runner.cluster import cluster
+from neurosc.runner.collector import Collector
 from neurosc.runner.plan import Plan
-from neurosc.runner.workers import cluster, threads
+from neurosc.runner.progress import Report, Status
+from neurosc.runner.workers import threads
 
 _MOST_RIVALS = 8
 _log = logging.getLogger(__name__)
@@ -23,7 +25,7 @@ class Job:
     scheduler: str | None
     overwrite: bool
     plot: bool
-    progress: Progress
+    report: Report
 
     def run(self) -> Result:
         destination = self.destination
@@ -47,7 +49,7 @@ class Job:
         folder = self.destination.folder if self.destination else None
         with cluster(self.scheduler) if self.scheduler else threads(self.workers) as workers:
             return self.plan.carry_out(
-                Collector(self.plan.experiment, workers, folder, self.progress)
+                Collector(self.plan.experiment, workers, folder, self.report)
             )
 
     def _store(self, destination: Destination) -> Result:
@@ -55,10 +57,22 @@ class Job:
             reused = self._reuse(destination)
             result = reused or self._compute_into(destination)
             destination.finish()
-            if self.plot and not (reused and destination.owns(destination.figure)):
-                self.progress("drawing", 0, 0)
-                destination.write_figure(result.plot)
+            try:
+                if self.plot and not (reused and destination.owns(destination.figure)):
+                    self._draw(destination, result)
+            finally:
+                destination.clear_stale_figure(overwrite=self.overwrite)
         return result
+
+    def _draw(self, destination: Destination, result: Result) -> None:
+        self.report(Status("drawing"))
+        try:
+            destination.write_figure(result.plot)
+        except (ImportError, RuntimeError, ValueError) as error:  # as a matplotlibrc can cause
+            raise NeuroscError(
+                f"The result is in {destination.path}, but its figure could not be drawn: {error}\n"
+                "Check your matplotlibrc, or add --no-plot. Nothing is computed again."
+            ) from error
 
     def _reuse(self, destination: Destination) -> Result | None:
         result = None
@@ -76,7 +90,7 @@ class Job:
         summary, traces = self.plan.expected_bytes()
         destination.prepare(summary + 2 * traces)  # the checkpoint holds the traces too
         result = self._compute()
-        self.progress("writing", 0, 0)
+        self.report(Status("writing"))
         # Something else may have taken the name since. The checkpoint outlasts a refusal.
         destination.claim(overwrite=self.overwrite, figure=self.plot)
         destination.write(result.attributes, result.groups, result.summary)

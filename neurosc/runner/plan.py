@@ -131,12 +131,13 @@ class Plan:
             points = points.starting_from({})
             stages = _carrying(experiment.lines(axis), collector, points.carried)
         # A trace needs t_final, and a noisy run takes samples of its own to measure by.
-        later = (
-            self.samples() and (np.isnan(points["t_end"]) | experiment.model.noisy(points)).any()
-        )
+        open_ended = bool(np.isnan(points["t_end"]).any())
+        later = self.samples() and (open_ended or experiment.model.noisy(points).any())
         samples = 0 if later else self.samples()
         task = partial(tasks.run, samples=samples)
-        collector.run("running", task, points, {}, samples=samples, stages=stages)
+        collector.run(
+            "running", task, points, {}, samples=samples, stages=stages, open_ended=open_ended
+        )
         if later:
             t_final = collector.columns("summary")["t_final"]
             self._trace(collector, points, points.or_else("t_end", t_final))

@@ -8,11 +8,12 @@ from neurosc.arrays import Columns, joined, repeated
 from neurosc.models.interface import Model
 from neurosc.models.lyapunov import largest_exponent
 from neurosc.models.points import Points
-from neurosc.models.traces import keep_traces, run_traces
+from neurosc.models.traces import keep_traces
 from neurosc.numerics.runs import Monitor
+from neurosc.runner.progress import Watch
 
 # Given the model, the points, what is known of them so far, and the monitor to call now and then.
-Task = Callable[[Model, Points, Columns, Monitor], Columns]
+Task = Callable[[Model, Points, Columns, Watch], Columns]
 
 _THEORY = "theory: "  # starts the part of `reason` that belongs to the verdict
 
@@ -25,9 +26,10 @@ def blank_summary(model: Model, command: str, points: Points) -> Columns:
     return {column.name: column.blank(len(points)) for column in model.columns_of(command, points)}
 
 
-def run(model: Model, points: Points, _: Columns, monitor: Monitor, samples: int = 0) -> Columns:
+def run(model: Model, points: Points, _: Columns, watch: Watch, samples: int = 0) -> Columns:
     """Summary and final state; and with `samples`, where t_end is a number, the traces too."""
-    runs = model.start(points, monitor)
+    runs = model.start(points, watch)
+    watch.follow(runs, runs.table.end)
     read_traces = keep_traces(model, points, runs, points["t_end"], samples) if samples else dict
     if points.common("measure"):
         summary = blank_summary(model, "sweep", points) | model.describe(points)
@@ -53,9 +55,14 @@ def run(model: Model, points: Points, _: Columns, monitor: Monitor, samples: int
     return _under("summary", summary) | _under("final", final) | _under("traces", read_traces())
 
 
-def trace(model: Model, points: Points, known: Columns, monitor: Monitor, samples: int) -> Columns:
+def trace(model: Model, points: Points, known: Columns, watch: Watch, samples: int) -> Columns:
     """Runs again, now that it is known how long each run is. The steps are the same as before."""
-    return _under("traces", run_traces(model, points, known["span"], samples, monitor))
+    runs = model.start(points, watch)
+    read_traces = keep_traces(model, points, runs, known["span"], samples)
+    last_samples = runs.table.sample_times[:, -1]
+    watch.follow(runs, last_samples)
+    runs.advance(until=last_samples)
+    return _under("traces", read_traces())
 
 
 def orbits(model: Model, points: Points, _: Columns, monitor: Monitor) -> Columns:

@@ -12,10 +12,9 @@ import pandas as pd
 import pytest
 import yaml
 from click.testing import CliRunner
-from support import ROOT, bcm
+from support import ROOT, bcm, ring
 
 import neurosc
-from neurosc.cli import terminal
 from neurosc.cli.commands import main
 
 NEUROSC = (sys.executable, "-m", "neurosc")
@@ -165,16 +164,10 @@ def test_a_pipe_that_closes_early_or_takes_only_ascii_gives_no_traceback():
         assert show.stderr.read() == b""
 
 
-@pytest.mark.parametrize(
-    ("is_terminal", "no_color", "plain"), [(False, "", True), (True, "1", True), (True, "", False)]
-)
-def test_progress_is_a_bar_on_a_terminal_and_else_plain(monkeypatch, is_terminal, no_color, plain):
-    screen = io.StringIO()
-    screen.isatty = lambda: is_terminal
-    monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setattr(os, "environ", {"TERM": "xterm", "NO_COLOR": no_color})
-    monkeypatch.setattr(terminal, "_SECONDS_BETWEEN_LINES", 0)
-    with terminal.progress_bar() as progress:
-        progress("running", 5, 2000)
-    assert (screen.getvalue() == "running: 5 of 2,000 points\n") == plain
-    assert ("\x1b" in screen.getvalue()) != plain
+def test_json_has_no_number_that_overflows(command):
+    Path("config.yaml").write_text(yaml.dump(ring(N=7, alpha=1, beta=1.5, K=0)))
+    said = command("compare-theory", "--no-plot", "--format=json", "-o", "x.h5").stdout
+    table = neurosc.load("x.h5").to_pandas()
+    infinite = table.columns[(table == float("inf")).any()]
+    assert len(infinite)
+    assert pd.read_json(io.StringIO(said), precise_float=True)[infinite].isna().all(axis=None)

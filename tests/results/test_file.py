@@ -7,6 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import xarray as xr
 from support import ROOT, assert_identical, bcm, ring
@@ -19,8 +20,8 @@ from neurosc.runner import collector
 RING = {"N": 7, "alpha": 1, "beta": 1.5}
 BRIEF = {"t_end": 5, "traces": True, "samples": 4}
 FREE_AXES = {
-    "=1+1": {"zip": {"tau": [1, 2], "u0": ["wave", "random"]}},
-    "[red] $é$": {"sobol": {"beta": [1, 2]}, "num": 3},
+    "1+1=": {"zip": {"tau": [1, 2], "u0": ["wave", "random"]}},
+    "é [red] $é$": {"sobol": {"beta": [1, 2]}, "num": 3},
 }
 CASES = {
     "simulate ring": (simulate, ring(**RING, t_end=10)),
@@ -71,6 +72,21 @@ def test_every_reader_finds_the_same_numbers(case, command):
     assert_identical(result, compute("again.yaml"))
 
 
+@pytest.mark.parametrize(
+    "names", [{"(α, β)": "_(α, β)"}, {"-x": "__-x", "_-x": "_-x"}, {"e\u0301": "\u00e9"}]
+)
+def test_netcdf_can_save_any_axis_again(names):
+    members = ({"eta": [0.1, 0.2]}, {"d": [1, 2, 3]})
+    axes = {name: {"zip": member} for name, member in zip(names, members, strict=False)}
+    result = sweep(bcm(axes, tau=1, **BRIEF), output="x.h5")
+    assert result.summary.axes == neurosc.load("x.h5").summary.axes == tuple(names)
+    for group in ("/", "traces"):
+        with xr.open_dataset("x.h5", engine="netcdf4", group=group) as stored:
+            for dataset in (stored, result.to_xarray(group)):
+                dataset.to_netcdf("again.nc", engine="netcdf4")
+                assert set(names.values()) <= set(xr.load_dataset("again.nc").dims)
+
+
 def test_shorter_rings_are_padded_with_nan():
     result = sweep(CASES["swept N"][1], output="x.h5")
     assert result.to_xarray("traces")["u"].dims == ("N", "beta", "sample", "unit")
@@ -106,6 +122,35 @@ def test_traces_are_read_only_when_asked_for(command):
         assert traces["u"].shape == (300_000, 7) and tracemalloc.get_traced_memory()[1] > 16e6
     finally:
         tracemalloc.stop()
+
+
+SMALL, LARGE = ring(**RING, t_end=5), ring(**RING, t_end=5, samples=300_000)
+
+
+@pytest.mark.parametrize("config", [SMALL, LARGE], ids=["small", "large"])
+def test_a_live_result_holds_no_file_open(config, monkeypatch):
+    results, path = [simulate(config, output="x.h5"), neurosc.load("x.h5")], Path("x.h5").resolve()
+    monkeypatch.chdir("..")
+    assert all(result.traces["t"][-1] == 5 for result in results)
+    assert path not in [Path(file.path) for file in psutil.Process().open_files()]
+
+
+def test_a_large_result_is_never_read_from_the_file_that_replaced_it():
+    old = simulate(LARGE, output="x.h5")
+    old.save("x.h5")  # the same result again is no other result
+    t = old.traces["t"]
+    simulate(LARGE, overrides={"beta": 2}, output="x.h5", overwrite=True)
+    assert old.traces["t"] is t and old.summary["t_final"] == 5
+    for use in (lambda: old.traces["u"], lambda: old.save("copy.h5")):
+        with pytest.raises(neurosc.UsageError, match="has been replaced by another result"):
+            use()
+    assert not list(Path().glob("*copy*"))
+
+
+def test_a_small_result_outlives_its_file():
+    result = simulate(SMALL, output="x.h5")
+    Path("x.h5").unlink()
+    assert_identical(result, simulate(SMALL))
 
 
 def _newer(path):

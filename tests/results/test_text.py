@@ -45,7 +45,7 @@ def test_csv_keeps_every_digit_and_character(written):
 def test_json_is_strict_and_has_null_for_what_is_missing(written):
     rows = json.loads(written(text.write_json), parse_constant=pytest.fail)
     expected = {name: values.tolist() for name, values in AWKWARD.items()}
-    expected["number"][-1] = expected['a "b", 5%'][-1] = None
+    expected["number"][-2:], expected['a "b", 5%'][-1] = [None, None], None
     assert {name: [row[name] for row in rows] for name in rows[0]} == expected
 
 

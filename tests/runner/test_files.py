@@ -209,6 +209,35 @@ def test_nor_is_another_experiment_or_an_edited_table(command):
     assert Path("x.csv").read_text() == "my notes"
 
 
+@pytest.fixture(scope="module")
+def old_figure(tmp_path_factory):
+    path = tmp_path_factory.mktemp("figure") / "old.png"
+    neurosc.sweep(OTHER).plot(path)
+    return path.read_bytes()
+
+
+@pytest.mark.parametrize("way", ["command", "save", "reuse"])
+def test_the_figure_of_a_replaced_result_goes_with_it(command, old_figure, way):
+    neurosc.sweep(CONFIG if way == "reuse" else OTHER, output="x.h5")
+    Path("x.png").write_bytes(old_figure)
+    if way == "save":
+        neurosc.sweep(CONFIG).save("x.h5", overwrite=True)
+    else:
+        assert "Removed x.png" in command(*SWEEP, "--overwrite").stderr
+    assert_whole_and_tidy()
+
+
+def test_every_other_picture_stays(command, old_figure):
+    Path("x.png").write_bytes(old_figure)
+    assert "x.png shows another result" in command(*SWEEP).stderr  # and there is no --overwrite
+    neurosc.sweep(OTHER, output="x.h5", overwrite=True)  # whose own figure it is
+    assert Path("x.png").read_bytes() == old_figure
+    for mine in (old_figure.replace(b"neurosc result", b"a photograph !"), b"neurosc result 0"):
+        Path("x.png").write_bytes(mine)
+        command(*SWEEP, "--overwrite")
+        assert Path("x.png").read_bytes() == mine
+
+
 def test_nor_is_a_result_that_arrives_during_the_run(command):
     rival = on_writing(lambda: neurosc.sweep(OTHER, output="x.h5"))
     with pytest.raises(neurosc.UsageError, match="belongs to something else"):

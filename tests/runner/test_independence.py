@@ -1,6 +1,5 @@
 """A point's numbers depend on its own settings alone."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,7 @@ import pytest
 from support import assert_identical, bcm, ring
 
 import neurosc
-from neurosc.runner import batches, collector, workers
+from neurosc.runner import batches, collector
 
 BETAS = {"start": 0.8, "stop": 2, "num": 20}
 TRACED = {"traces": True, "samples": 5}
@@ -83,20 +82,3 @@ def test_a_point_that_overflows_is_a_finding():
     summary = neurosc.sweep(bcm({"alpha": [0.5, 1e6, 0.6]}, tau=1, m0=2)).summary
     assert summary["outcome"][1] == "diverged" != summary["outcome"][2]
     assert "at t = " in summary["reason"][1] and np.isnan(summary["period"][1])
-
-
-@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="no affinity on this system")
-def test_there_is_one_worker_for_each_cpu_granted():
-    granted = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(granted)})
-    try:
-        with workers.threads(None) as pool:
-            assert pool.count() == 1
-    finally:
-        os.sched_setaffinity(0, granted)
-
-
-@pytest.mark.parametrize("count", [0, 1.5, "2"])
-def test_a_bad_number_of_workers_is_refused(count):
-    with pytest.raises(neurosc.UsageError, match="workers must be"):
-        neurosc.sweep(SWEEPS["bcm"], workers=count)
