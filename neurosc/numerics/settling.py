@@ -36,6 +36,8 @@ def run_in_stages(runs: Runs, automatic: Array, first_stage: Array, check: Check
     while rows.size:
         runs.advance(rows, until)
         rows = rows[~runs.diverged[rows]]
+        if not rows.size:
+            return
         at_end = runs.t[rows] >= end[rows]
         finished, wait = check(rows, automatic[rows] | at_end)
         t = runs.t[rows]
