@@ -23,7 +23,7 @@ from neurosc.models.ring.settings import (
     SETTINGS,
     THEORY_COLUMNS,
 )
-from neurosc.models.ring.start import initial_state
+from neurosc.models.ring.start import initial_state, note_lost_wave
 from neurosc.numerics.runs import DEFAULT_TOLERANCE, FINEST_TOLERANCE, Monitor, Runs
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 
 _KICKS_APART = 0.1  # over the fastest rate; a variance is then right to 0.2%
+_FARTHEST_APART = 0.5  # likewise; a variance is then right to 4%, and the error grows as dt²
 _MOST_KICKS = 1e11
 
 
@@ -65,6 +66,14 @@ class Ring(Model):
             self.noisy(points) & (kicks > _MOST_KICKS),
             f"The limit for a noisy run is {_MOST_KICKS:.0e} steps of dt.",
         )
+        longest = _FARTHEST_APART * points["tau"] / theory.fastest_rate(points)
+        if (coarse := self.noisy(points) & (points["dt"] > longest)).any():
+            yield Violation(
+                ("dt", "tau"),
+                coarse,
+                "Kicks of noise this far apart cannot resolve the run. "
+                f"Use dt: auto, or a dt below about {longest[coarse].min():.2g}.",
+            )
         yield Violation(
             ("K", "N"), (start == "wave") & (points["K"] >= N), "K must be less than N."
         )
@@ -124,7 +133,8 @@ class Ring(Model):
             monitor,
         )
         if self.noisy(points)[0]:
-            runs.add_noise(points["beta"] * points["noise"], self._dt(points) / tau, points["seed"])
+            sigma = points["beta"] * points["noise"]
+            runs.add_noise(sigma, self._dt(points) / tau, points.leg_seed())
         return runs
 
     def unpack(self, points: Points, state: Array) -> Columns:
@@ -135,6 +145,7 @@ class Ring(Model):
         from neurosc.models.ring.noisy import measure_noisy
 
         (measure_noisy if self.noisy(points)[0] else measure)(points, runs, summary)
+        note_lost_wave(points, summary)
 
     def compare(self, points: Points, summary: Columns, rtol: float, monitor: Monitor) -> Columns:
         from neurosc.models.ring.comparison import compare
@@ -167,7 +178,7 @@ class Ring(Model):
     def headline(self, summary: Columns) -> tuple[str, ...]:
         if "verdict" in summary:
             compared = ("period", "period_averaging", "amplitude", "amplitude_averaging")
-            return (*compared, "verdict", "wavenumber")
+            return ("rms", "rms_linear", *compared, "verdict", "wavenumber")
         asked = ("period_standard_error", "lyapunov_exponent", "lyapunov_uncertainty")
         shape = ("amplitude", "rms", "peak", "floquet", "direction")
         return ("wavenumber", "period", *asked, *shape)

@@ -45,14 +45,14 @@ def _finite(trace: Columns) -> Columns:
 
 
 def _late(run: SingleRun, whole: Columns) -> Columns:
-    """A few periods from the final state on, or the whole run if it ended without motion."""
+    """A few periods from the final state on, or the whole run if it stopped or is blowing up."""
     if run["outcome"] in ("fixed_point", "diverged"):
         return whole
     K = theory.mode_amplitudes(whole["u"][-1:]).argmax(axis=1)
     guess = np.fmax(theory.period_linear(run.point, K), theory.period_averaging(run.point, K))[0]
     period = next(x for x in (run["period"], 2 * guess, 10 * run.point["tau"][0]) if np.isfinite(x))
     late = _finite(run.following(min(_PERIODS_SHOWN * period, float(run["t_final"]))))
-    return late | {"t": late["t"] + run["t_final"]}
+    return late | {"t": late["t"] + run["t_final"]} if late["t"].size else whole
 
 
 def _whole_run(axes: Any, run: SingleRun, whole: Columns) -> None:
@@ -145,7 +145,7 @@ def _space_time(axes: Any, trace: Columns) -> None:
 def _modes(axes: Any, run: SingleRun, whole: Columns) -> None:
     t, u = whole["t"], whole["u"]
     amplitudes = theory.mode_amplitudes(u)
-    if np.isfinite(run["period"]):
+    if np.isfinite(run["period"]) and len(t) > 1:
         # As a harmonic of a wave, a static mode passes through 0, which would fill a log scale.
         window = np.ones(int(np.clip(run["period"] / (t[1] - t[0]), 8, len(t))))
         for K in {0, u.shape[1] // 2 * (1 - u.shape[1] % 2)}:

@@ -6,11 +6,11 @@ domains and competing modes by their size, however slowly they fade.
 
 import numpy as np
 
-from neurosc.arrays import Array, Columns, first_true, joined, write_rows
+from neurosc.arrays import Array, Columns, first_true, write_rows
 from neurosc.models.orbits import NO_MULTIPLIERS
 from neurosc.models.points import Points
 from neurosc.models.ring import stability, theory
-from neurosc.models.ring.waveform import Waveform, dominant_mode, observe
+from neurosc.models.ring.waveform import Waveform, dominant_mode, highest_peak, observe
 from neurosc.numerics import returns
 from neurosc.numerics.returns import largest
 from neurosc.numerics.runs import Runs
@@ -20,8 +20,14 @@ LOPSIDED = "the wave's upper and lower halves differ"
 
 _CROSSINGS = 12  # a rippled waveform can cross zero half this often in a period
 _NOT_A_WAVE = 1e-2  # deviation from a travelling wave
-_CREEP = 1e-5  # change of the modes' amplitudes in 10τ, in a pattern that only shifts
-_COMPETITION_TIME = 30  # in units of τ/μ: from a small start, one mode has won by then
+_GLANCE = 10.0  # in units of τ: how long a state without a period is watched
+_CREEP = 1e-5  # change of the modes' amplitudes in that time, in a pattern that only shifts
+_STEADY_PACE = 0.9  # motion in the second half of that time over the first, if it does not die down
+_LEAP = 2  # only a ring that has stopped takes a step that multiplies its time by this much
+# In units of τ/μ. From a small start one mode has usually won by the first, but close rivals can
+# hold out far longer, so a mixture is believed only after the second.
+_COMPETITION_TIME, _LONGEST_COMPETITION = 30, 500
+_LONG_RUN = 1e4  # in units of τ. Near onset the second is out of reach, and this must do instead.
 _SQUARE, _LONG_WAVE = 0.8, 8  # squareness, and units in a wavelength, of a train of domains
 
 
@@ -30,11 +36,7 @@ def measure(points: Points, runs: Runs, summary: Columns) -> None:
     judge = _Judge(points, runs, summary)
     slowest = np.nan_to_num(theory.period_linear(points, points["K"]) / points["tau"], nan=10)
     first_stage = np.where(points["u0"] == "wave", 4 * slowest, 20)
-    began_as = dominant_mode(runs.state[:, None])
     run_in_stages(runs, np.isnan(points["t_end"]), first_stage, judge.check)
-    left = (points["u0"] == "wave") & (np.abs(summary["wavenumber"] - began_as) > 0)
-    notes = np.array([f"the starting wave, K = {K}, did not last" for K in began_as[left]])
-    summary["reason"][left] = joined(notes, summary["reason"][left])
 
 
 class _Judge:
@@ -55,8 +57,14 @@ class _Judge:
     def check(self, rows: Array, may_stop: Array) -> tuple[Array, Array]:
         state, t = self.runs.state[rows], self.runs.t[rows]
         size, mu, goal = largest(state), self.mu[rows], self.goal[rows]
-        speed = largest(state - self.earlier_state[rows]) / (size * (t - self.earlier_t[rows]))
+        mean_speed = largest(state - self.earlier_state[rows]) / (size * (t - self.earlier_t[rows]))
         self.earlier_state[rows], self.earlier_t[rows] = state, t
+
+        # The mean speed of a stage says nothing of a run that stopped within it. Usually the next
+        # stage will tell, but there is none after the end, and a leap has put it far off.
+        at_end, pause = t >= self.runs.table.end[rows], self.runs.table.pause[rows]
+        leapt = t > _LEAP * pause
+        speed = np.where(at_end | leapt, 0, mean_speed)
 
         # A wave can be where it was at the last stage. A short run, less than any period, tells.
         if (slow := np.flatnonzero(speed < goal)).size:
@@ -74,6 +82,9 @@ class _Judge:
         self._report_rest(rows[at_zero], 0 * state[at_zero], faded[at_zero])
         self._report_rest(rows[at_rest], state[at_rest], stopped[at_rest])
         finished = at_zero | at_rest
+        # Nothing moved during the leap, so the run had its last state when the stage was over.
+        early = finished & leapt & np.isnan(self.points["t_end"][rows])
+        self.runs.t[rows[early]] = pause[early]
 
         times, states = self.runs.crossings(rows)
         lag, residual, period = returns.best_return(
@@ -82,14 +93,14 @@ class _Judge:
         oscillating = t - times[:, 0] < 2 * period
         residual[~oscillating] = period[~oscillating] = np.nan
         moving = np.isnan(residual)
-        self.history.add(rows, np.where(moving, t, times[:, 0]), np.where(moving, speed, residual))
+        change = np.where(moving, np.where(mean_speed < goal, speed, mean_speed), residual)
+        self.history.add(rows, np.where(moving, t, times[:, 0]), change)
         interval = period / (1 + lag % 2)
         gap = returns.gap(self.history.decay_rate(rows), interval)
         gap = np.minimum(gap, self.relaxation[rows] * interval)
         residual += 0.1 * self.runs.table.tolerance[rows]
         remaining = SAFETY * residual / gap
 
-        at_end = t >= self.runs.table.end[rows]
         hopeful = may_stop & (remaining <= goal) & (t >= self.next_look[rows])
         look = np.flatnonzero(~finished & oscillating & (hopeful | at_end))
         if look.size:
@@ -172,6 +183,9 @@ class _Judge:
 
         mixed = periodic_mixture | (impure & self._lasting(rows))
         timed = ~mixed | periodic_mixture
+        peak = form.peak.copy()
+        if (uneven := ~wave & (settled | (t >= self.runs.table.end[rows]))).any():
+            peak[uneven] = highest_peak(self.runs, rows[uneven], period[uneven])
         write_rows(
             self.summary,
             rows,
@@ -181,7 +195,7 @@ class _Judge:
             period=np.where(timed, period * points["tau"], np.nan),
             omega=np.where(timed, 2 * np.pi / (period * points["tau"]), np.nan),
             amplitude=np.where(mixed, np.nan, form.amplitude / points["beta"]),
-            peak=form.peak / points["beta"],
+            peak=peak / points["beta"],
             purity=form.purity,
             uncertainty=np.where(
                 periodic_mixture, remaining, np.where(mixed, np.nan, np.minimum(uncertainty, 1))
@@ -208,14 +222,19 @@ class _Judge:
             return
         state = self.runs.state[rows]
         # A creeping pattern persists too, but only an oscillation moves visibly in a short time.
-        probes = self.runs.probe(rows, state, 10.0)
+        probes = self.runs.probe(rows, state, _GLANCE)
+        midway = probes.keep_samples(np.full((len(rows), 1), _GLANCE / 2))[:, 0]
         probes.advance()
         lively = largest(probes.state - state) > _NOT_A_WAVE * largest(state)
         mixed = lively & self._lasting(rows)
         K, beta = dominant_mode(state[:, None]), self.points["beta"][rows]
         amplitude = theory.mode_amplitudes(state)[np.arange(len(rows)), K]
         moved = largest(theory.mode_amplitudes(probes.state) - theory.mode_amplitudes(state))
-        creeping = ~lively & (moved < _CREEP * amplitude) & (self.mu[rows] > 0)
+        steady = largest(probes.state - midway) > _STEADY_PACE * largest(midway - state)
+        creeping = ~lively & steady & (moved < _CREEP * amplitude) & (self.mu[rows] > 0)
+        peak = state.max(axis=1)
+        if mixed.any():
+            peak[mixed] = highest_peak(self.runs, rows[mixed], np.full(mixed.sum(), _GLANCE))
         write_rows(
             self.summary,
             rows,
@@ -226,13 +245,15 @@ class _Judge:
                 (True, self._why_unsettled(rows)),
             ),
             wavenumber=K,
-            peak=state.max(axis=1) / beta,
+            peak=peak / beta,
             amplitude=np.where(lively, np.nan, amplitude / beta),
             **dict.fromkeys(("direction", "period", "omega", "purity", "uncertainty"), np.nan),
         )
 
     def _lasting(self, rows: Array) -> Array:
-        had_time = self.relaxation[rows] * self.runs.t[rows] > 2 * _COMPETITION_TIME
+        t = self.runs.t[rows]
+        age = self.relaxation[rows] * t / 2
+        had_time = (age > _LONGEST_COMPETITION) | ((age > _COMPETITION_TIME) & (t > _LONG_RUN))
         return (
             had_time
             & self.history.persistent(rows)

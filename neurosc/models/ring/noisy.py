@@ -3,9 +3,11 @@
 After the transient, the run is cut into blocks. The scatter of their means gives the errors.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from neurosc.arrays import Array, Columns, first_true, write_rows
 from neurosc.models.points import Points
@@ -19,6 +21,10 @@ _FEWEST_SAMPLES, _SAMPLES_IN_A_PERIOD = 64, 8
 _NUMBERS_AT_ONCE = 2000  # for each run
 _STEADY = 0.35  # spread of an amplitude over its mean; that of mere noise is 0.52 or more
 _HARMONICS = np.array([1, 3, 5])
+_LONGEST_TRACK = 2**17  # samples; it bounds the memory of a run at 2 MB
+_SHORTEST_WINDOW = 8  # samples
+_OVERLAP = 4  # windows that cover each sample, at least
+_FEWEST_WINDOWS = 4  # end to end, in a track that is to be averaged
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,28 @@ class _BlockMeans:
     amplitude: Array
     square: Array
     omega: Array
+
+
+class _Track:
+    """The latest samples of the Fourier coefficient of each run's strongest mode."""
+
+    def __init__(self, samples: Array) -> None:
+        self._skipped = np.maximum(samples - _LONGEST_TRACK, 0).astype(int)
+        self._last = samples.astype(int) - self._skipped
+        self._values = np.zeros((len(samples), self._last.max() + 1), complex)
+        self._mode, self._first = np.zeros((2, len(samples)), int)
+
+    def add(self, rows: Array, index: Array, spectrum: Array, mode: Array) -> None:
+        """A track starts afresh when another mode takes the lead."""
+        place = index - self._skipped[rows, None]
+        changed = mode != self._mode[rows]
+        self._first[rows[changed]] = np.maximum(place[changed, 0], 0)
+        self._mode[rows] = mode
+        run, sample = np.nonzero((place >= 0) & (place <= self._last[rows, None]))
+        self._values[rows[run], place[run, sample]] = spectrum[run, sample, mode[run]]
+
+    def of(self, row: int) -> Array:
+        return self._values[row, self._first[row] : self._last[row] + 1]
 
 
 def measure_noisy(points: Points, runs: Runs, summary: Columns) -> None:
@@ -40,22 +68,35 @@ def measure_noisy(points: Points, runs: Runs, summary: Columns) -> None:
     stride = np.clip(np.floor(np.minimum(fastest / _SAMPLES_IN_A_PERIOD, 1) / dt), 1, None)
     first = np.ceil(np.minimum(transient, end / 2) / dt)
     samples = np.maximum((end / dt - first) // (stride * BLOCKS), 0) * BLOCKS
-    means = _block_means(runs, first * dt, stride * dt, samples)
+    weight = np.where(theory.is_static(points, theory.modes(points)), 1, 1 / 2).T
+    track = _Track(samples)
+    means = _block_means(runs, first * dt, stride * dt, samples, weight, track)
     runs.advance(until=end)
 
-    weight = np.where(theory.is_static(points, theory.modes(points)), 1, 1 / 2).T[:, None]
-    power = means.square * weight
+    power = means.square * weight[:, None]
     K, each = power.mean(axis=1).argmax(axis=1), np.arange(len(points))
     amplitude, amplitude_error, drifting = mean_and_error(means.amplitude[each, :, K])
     omega, omega_error, _ = mean_and_error(means.omega[each, :, K])
-    spread = np.sqrt(np.abs(means.square[each, :, K].mean(axis=1) / amplitude**2 - 1))
-    one_mode = (power.argmax(axis=2) == K[:, None]).all(axis=1) & (spread < _STEADY)
+    one_mode = _one_mode_lasts(means, power, slice(None))
+    # A mode that holds the whole second half may have won for good, only late.
+    won_late = ~one_mode & (mu > 0) & _one_mode_lasts(means, power, slice(BLOCKS // 2, None))
+    wave = one_mode & (np.abs(omega) > SIGNIFICANT * omega_error) & ~theory.is_static(points, K)
+    brief = samples < _FEWEST_SAMPLES
+    for row in np.flatnonzero(wave & ~brief & ~runs.diverged).tolist():
+        interval, wavelength = stride[row] * dt[row], N // math.gcd(K[row], N)
+        found = _fundamental(track.of(row) * (2 / N), omega[row] * interval, wavelength)
+        if found is None:
+            brief[row] = True
+            continue
+        sizes, turns, share = found
+        if samples[row] <= _LONGEST_TRACK:
+            omega[row], omega_error[row], _ = mean_and_error(turns / interval)
+        else:  # over so many periods the ripple averages out, and only its bias is left to remove
+            sizes = means.amplitude[row, :, K[row]] * share
+        amplitude[row], amplitude_error[row], drifting[row] = mean_and_error(sizes)
     growing = (points["activation"] == "linear") & (mu >= 0)
     competing = ~one_mode & (mu > 0) & (end > transient)
-    unsettled = (samples < _FEWEST_SAMPLES) | (drifting & ~competing) | growing
-    wave = one_mode & (np.abs(omega) > SIGNIFICANT * omega_error) & ~theory.is_static(points, K)
-    folded = np.minimum(K[:, None] * _HARMONICS % N, -K[:, None] * _HARMONICS % N)
-    own = (theory.modes(points).T[..., None] == folded[:, None]).any(axis=2)
+    unsettled = brief | won_late | (drifting & ~competing) | growing
     total = power.mean(axis=1).sum(axis=1)
 
     period = np.where(wave, 2 * np.pi * points["tau"] / np.abs(omega), np.nan)
@@ -83,7 +124,7 @@ def measure_noisy(points: Points, runs: Runs, summary: Columns) -> None:
         "period_standard_error": period * relative[0],
         "amplitude": amplitude / points["beta"],
         "amplitude_standard_error": amplitude * relative[1] / points["beta"],
-        "purity": (power.mean(axis=1) * own).sum(axis=1) / total,
+        "purity": np.where(one_mode, _purity(points, power.mean(axis=1), K), np.nan),
         "rms": np.sqrt(total) / points["beta"],
         "uncertainty": np.fmax(*relative),
     }
@@ -91,13 +132,64 @@ def measure_noisy(points: Points, runs: Runs, summary: Columns) -> None:
     write_rows(summary, rows, **{name: values[rows] for name, values in columns.items()})
 
 
-def _block_means(runs: Runs, begin: Array, interval: Array, samples: Array) -> _BlockMeans:
+def _one_mode_lasts(means: _BlockMeans, power: Array, blocks: slice) -> Array:
+    """Whether one mode leads in each of these blocks, with a steady amplitude."""
+    leaders, each = power[:, blocks].argmax(axis=2), np.arange(len(power))
+    K = leaders[:, 0]
+    square, amplitude = (x[each, blocks, K].mean(axis=1) for x in (means.square, means.amplitude))
+    spread = np.sqrt(np.abs(square / amplitude**2 - 1))
+    return (leaders == K[:, None]).all(axis=1) & (spread < _STEADY)
+
+
+def _purity(points: Points, power: Array, K: Array) -> Array:
+    """In a small ring the harmonics can fall on every wave there is, and then it shows nothing."""
+    N, modes = points.common("N"), theory.modes(points)
+    folded = np.minimum(K[:, None] * _HARMONICS % N, -K[:, None] * _HARMONICS % N)
+    own = (modes.T[..., None] == folded[:, None]).any(axis=2)
+    rivals = ~own & ~theory.is_static(points, modes).T
+    return np.where(rivals.any(axis=1), (power * own).sum(axis=1) / power.sum(axis=1), np.nan)
+
+
+def _fundamental(track: Array, turn: float, n: int) -> tuple[Array, Array, float] | None:
+    """One unit's fundamental, from the track of a wave that repeats in space after n units.
+
+    The wave's harmonics 1 ± n, 1 ± 2n, … fall on its own spatial mode, so the mode's size and speed
+    ripple n times in a period. A Hann window over two or more whole ripples removes them.
+
+    `turn` is roughly the angle from one sample to the next. Returns the amplitude and that angle in
+    each block, and the amplitude over the mode's mean size; or None if the track is too short.
+    """
+    ripple = 2 * np.pi / (n * abs(turn))
+    width = ripple * max(2, math.ceil(_SHORTEST_WINDOW / ripple))
+    if len(track) < _FEWEST_WINDOWS * width:
+        return None
+    steps = np.arange(math.ceil(width))
+    window = np.sin(np.pi * steps / width) ** 2
+    kernel = window / window.sum() * np.exp(-1j * turn * steps)
+    hop = max(1, int(min(width, (len(track) - width) / BLOCKS) / _OVERLAP))
+    smooth = (sliding_window_view(track, len(steps))[::hop] * kernel).sum(axis=1)
+    # Measured from the expected turn, since a hop can span more than half a period.
+    slip = np.angle(smooth[1:] * smooth[:-1].conj() * np.exp(-1j * turn * hop))
+    edges = np.arange(BLOCKS + 1) * len(slip) // BLOCKS
+    sizes, turns = (
+        np.add.reduceat(values, edges[:-1]) / np.diff(edges)
+        for values in (np.abs(smooth[1:]), turn + slip / hop)
+    )
+    return sizes, turns, np.abs(smooth).mean() / np.abs(track).mean()
+
+
+def _block_means(
+    runs: Runs, begin: Array, interval: Array, samples: Array, weight: Array, track: _Track
+) -> _BlockMeans:
+    """`weight` turns a mode's squared amplitude into its power."""
     N = runs.state.shape[1]
     sums = np.zeros((3, len(runs), BLOCKS, N // 2 + 1))
     latest = np.zeros((len(runs), 1, N // 2 + 1), complex)
     at_once = max(4, _NUMBERS_AT_ONCE // N)
     for start in range(0, int(samples.max()) + 1, at_once):
         rows = np.flatnonzero((samples >= start) & (samples > 0) & ~runs.diverged)
+        if not rows.size:
+            break
         index = start + np.arange(at_once)  # sample 0 only gives the first phase
         times = begin[:, None] + interval[:, None] * index
         states = runs.keep_samples(np.where(index <= samples[:, None], times, np.inf))
@@ -112,5 +204,6 @@ def _block_means(runs: Runs, begin: Array, interval: Array, samples: Array) -> _
         inside = (block[:, None] == np.arange(BLOCKS)[:, None]).astype(float)
         for total, values in zip(sums, (size, size**2, turn), strict=True):
             total[rows] += inside @ values
+        track.add(rows, index, spectrum, (sums[1, rows].sum(axis=1) * weight[rows]).argmax(axis=1))
     amplitude, square, turn = sums * BLOCKS / samples[:, None, None]
     return _BlockMeans(amplitude, square, turn / interval[:, None, None])

@@ -51,7 +51,7 @@ _WAVE = (
     Column("direction", "+1: towards increasing i"),
     Column("omega", "Angular frequency"),
     Column("amplitude", "Amplitude of one unit's fundamental"),
-    Column("peak", "Largest u"),
+    Column("peak", "Largest u of any unit"),
 )
 ORBIT_COLUMNS = (FOUND, *_WAVE, STABILITY, FLOQUET, UNCERTAINTY, REASON)
 COLUMNS = (

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from neurosc.arrays import Array
+from neurosc.arrays import Array, Columns, joined
 from neurosc.models.points import Points
 from neurosc.models.ring import theory
+from neurosc.models.ring.waveform import dominant_mode
 
 _WAVE_BELOW_ONSET, _RANDOM_SPREAD = 0.1, 0.01
 # Run after run below onset would shrink a carried state to exactly 0, from which nothing grows.
 _FAINTEST = 1e-9
+_AT_REST = 1e-6  # βu; a run that is reported to be at u = 0 ends below this
 
 
 def initial_state(points: Points) -> Array:
@@ -40,8 +42,23 @@ def initial_state(points: Points) -> Array:
     return np.ascontiguousarray(u)
 
 
+def note_lost_wave(points: Points, summary: Columns) -> None:
+    """Says so in `reason` where a run began as one wave and ended with another wavenumber."""
+    N = points.common("N")
+    K = np.where((points["u0"] == "wave") & (points["amplitude0"] != 0), points["K"], np.nan)
+    if points.carried:
+        carried = points.carried["u"][:, :N]
+        size = np.abs(carried).max(axis=1) * points["beta"]
+        K[size > 0] = np.nan
+        active = (size > _AT_REST) & (points["u0"] == "wave")
+        K[active] = dominant_mode(carried[active, None])
+    lost = np.abs(summary["wavenumber"] - np.minimum(K, N - K)) > 0
+    notes = np.array([f"the starting wave, K = {mode:.0f}, did not last" for mode in K[lost]])
+    summary["reason"][lost] = joined(notes, summary["reason"][lost])
+
+
 def _normal(points: Points, stream: int) -> Array:
-    seeds, which = np.unique(points["seed"], return_inverse=True)
+    seeds, which = np.unique(points.leg_seed(), return_inverse=True)
     generators = (np.random.default_rng([seed, stream]) for seed in seeds.tolist())
     return np.array([generator.standard_normal(points.common("N")) for generator in generators])[
         which

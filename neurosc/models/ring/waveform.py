@@ -10,6 +10,7 @@ from neurosc.models.ring.theory import mode_amplitudes
 from neurosc.numerics.runs import Runs
 
 _SNAPSHOTS = 32
+_UNITS_FOLLOWED = 32  # in search of the peak; to follow every unit would cost N whole runs
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Waveform:
     """In the variables of the runs: v = βu, and time in units of τ."""
 
     direction: Array
-    amplitude: Array
+    amplitude: Array  # of unit 0, like the peak; in a travelling wave all units have the same
     peak: Array
     purity: Array
     deviation: Array  # largest distance from a travelling wave, relative to the peak
@@ -30,6 +31,26 @@ def dominant_mode(states: Array) -> Array:
     amplitudes = mode_amplitudes(states / np.nanmax(np.abs(states), axis=(1, 2), keepdims=True))
     power = np.nansum(amplitudes**2, axis=1) * np.where(2 * np.arange(N // 2 + 1) % N == 0, 2, 1)
     return power.argmax(axis=1)
+
+
+def highest_peak(runs: Runs, rows: Array, duration: Array) -> Array:
+    """The largest v of any unit in the time to come, for states in which the units differ.
+
+    A profile follows unit 0 alone. But the ring looks the same from every unit, so it is turned
+    to bring each of those that rise highest in some snapshots to that place.
+    """
+    state = runs.state[rows]
+    N = state.shape[1]
+    survey = runs.probe(rows, state, duration)
+    snapshots = survey.keep_samples(duration[:, None] * np.arange(_SNAPSHOTS) / _SNAPSHOTS)
+    survey.advance()
+    units = np.argsort(-snapshots.max(axis=1), axis=1, kind="stable")[:, :_UNITS_FOLLOWED]
+    turned = np.take_along_axis(state[:, None], (np.arange(N) + units[..., None]) % N, axis=2)
+    each = units.shape[1]
+    probes = runs.probe(rows.repeat(each), turned.reshape(-1, N), duration.repeat(each))
+    profile = probes.keep_profile()
+    probes.advance()
+    return profile[:, 1].reshape(-1, each).max(axis=1)
 
 
 def observe(runs: Runs, rows: Array, period: Array, K: Array) -> Waveform:

@@ -127,3 +127,108 @@ def test_running_on_into_round_off_changes_no_answer():
 def test_without_multipliers_there_is_no_stability():
     found = run(N=7, alpha=1.2, beta=1, multipliers=False)
     assert (found["outcome"], found["stability"], np.isnan(found["floquet"])) == ("wave", "", True)
+
+
+def is_stable_rest(u, **params):
+    rate = oracle.ring_rate(**params)
+    if np.abs(rate(0, u)).max() >= 1e-10:
+        return False
+    return np.linalg.eigvals(oracle.jacobian(lambda u: rate(0, u), u)).real.max() < 0
+
+
+@pytest.mark.parametrize("t_end", ["auto", 5000])
+@pytest.mark.parametrize(
+    ("params", "start"),
+    [
+        ({"N": 40, "alpha": 5, "beta": 1}, {}),
+        ({"N": 10, "alpha": 3, "beta": 5}, {"K": 5, "amplitude0": 1}),
+    ],
+)
+def test_a_ring_that_stops_dead_is_a_fixed_point(params, start, t_end):
+    result = neurosc.sweep(ring(t_end=t_end, **params, **start))
+    assert is_stable_rest(result.final["u"], **params)
+    assert (row(result)["outcome"], row(result)["stability"]) == ("fixed_point", "stable")
+
+
+def test_no_ring_at_a_stable_rest_is_unsettled():
+    rng, count = np.random.default_rng(11), 60
+    # With round values, the rate of change can come out as exactly 0.
+    rings = {"N": rng.integers(5, 101, count), "alpha": rng.integers(6, 17, count) / 2}
+    rings["beta"] = rng.choice([0.5, 1, 2, 5], count)
+    result = neurosc.sweep(ring({"draw": {"zip": rings}}, t_max=2000))
+    resting = [
+        is_stable_rest(u[:N], N=N, alpha=alpha, beta=beta)
+        for u, N, alpha, beta in zip(result.final["u"], *rings.values(), strict=True)
+    ]
+    assert sum(resting) >= 30
+    assert set(result.summary["outcome"][resting]) == {"fixed_point"}
+
+
+def test_a_run_stops_soon_after_the_ring_does():
+    result = neurosc.simulate(ring(N=5, alpha=1, beta=10, weights={-1: 1}))
+    assert row(result)["outcome"] == "fixed_point"
+    assert row(result)["t_final"] < 200
+    np.testing.assert_allclose(result.traces["u"][-1], result.final["u"], rtol=1e-9)
+
+
+def test_a_pattern_that_is_coming_to_rest_does_not_creep():
+    found = run(N=40, alpha=5, beta=1, t_end=16)
+    assert found["outcome"] == "unsettled"
+    assert "still changing" in found["reason"]
+
+
+def test_a_pattern_that_creeps_says_so():
+    hat = {offset: (4 * np.cos(2 * np.pi * offset / 32) - 2) / 32 for offset in range(-15, 17)}
+    found = run(N=32, alpha=0, beta=1, weights=hat, u0="random", t_max=2000)
+    assert "creeps" in found["reason"]
+
+
+def test_a_competition_that_is_not_over_is_no_mixture():
+    settings = {"N": 29, "alpha": 0.9, "beta": 1.55, "u0": "random", "seed": 13}
+    assert [run(t_end=t, **settings)["outcome"] for t in (200, "auto")] == ["unsettled", "wave"]
+
+
+def test_the_peak_is_that_of_the_highest_unit():
+    params = {"N": 6, "alpha": 5.7, "beta": 0.391}
+    result = neurosc.sweep(ring(K=2, jitter=1e-3, **params))
+    period = row(result)["period"]
+    times = np.linspace(0, period, 50_001)
+    u = oracle.solve(oracle.ring_rate(**params), result.final["u"], period, t_eval=times).y
+    assert np.ptp(u.max(axis=1)) > 0.1
+    assert row(result)["peak"] == pytest.approx(u.max(), rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("start", "note"),
+    [
+        ({"K": 1}, "the starting wave, K = 1, did not last; "),
+        ({"K": 9}, "the starting wave, K = 9, did not last; "),
+        ({"K": 1, "amplitude0": 0}, ""),
+    ],
+)
+def test_the_starting_wave_is_the_one_asked_for(start, note):
+    found = run(N=10, alpha=0, beta=10, weights={5: 1, -1: 1}, jitter=0.1, **start)
+    assert found["reason"] == note + "uniform state"
+
+
+def test_under_carry_the_starting_wave_is_the_one_carried():
+    sweep = {"beta": [1.01, 1.011]}
+    found = neurosc.sweep(ring(sweep, N=11, L=2, K=3, alpha=1, carry="beta")).summary
+    assert list(found["reason"]) == ["the starting wave, K = 3, did not last", ""]
+
+
+@pytest.mark.parametrize("extra", [{}, {"noise": 0.3}, {"lyapunov": True}, {"t_end": 900}])
+@pytest.mark.parametrize(
+    "settings",
+    [{"alpha": -1, "activation": "cubic", "amplitude0": 9}, {"alpha": 3, "activation": "linear"}],
+)
+def test_every_run_of_a_batch_may_diverge(settings, extra):
+    found = neurosc.compare_theory(ring({"K": [1, 2]}, N=8, beta=1, **settings, **extra)).summary
+    assert set(found["outcome"]) == {"diverged"}
+
+
+@pytest.mark.parametrize("extra", [{}, {"noise": 0.3}, {"samples": 2}])
+def test_a_run_that_ends_just_short_of_overflow_has_a_figure(extra):
+    result = neurosc.simulate(ring(N=8, alpha=3, beta=1, activation="linear", t_end=200, **extra))
+    assert row(result)["outcome"] == "unsettled"
+    assert result.plot().axes
