@@ -70,7 +70,22 @@ class Exemption:
     reason: str
 
 
-EXEMPTIONS = ()
+EXEMPTIONS = (
+    Exemption(
+        ("omega_critical",),
+        lambda settings, row: "patterns" in settings,
+        "The record has it at the run's own eta, and not at the Hopf point.",
+    ),
+    Exemption(
+        (
+            *("selected", *RATES, "tau_eta_critical"),
+            *("period", "c_min", "c_max", "response", "selectivity", "floquet"),
+        ),
+        lambda settings, row: "m0" not in settings and row.get("selected") == 1,
+        "The default start favoured pattern 1 of the example bcm-patterns, where pattern 0 now "
+        "wins. The same example with m0 given holds these columns.",
+    ),
+)
 
 
 def read():
@@ -258,4 +273,5 @@ def _columns(rows):
 
 
 def _row(columns, i):
-    return {name: v[i] if isinstance(v, list) else v for name, v in columns.items()}
+    row = {name: v[i] if isinstance(v, list) else v for name, v in columns.items()}
+    return {name: value for name, value in row.items() if value is not None}

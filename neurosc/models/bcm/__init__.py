@@ -13,6 +13,7 @@ import numpy as np
 from neurosc.arrays import Array, Columns
 from neurosc.models.bcm import theory
 from neurosc.models.bcm.settings import COLUMNS, ORBIT_COLUMNS, QUANTITIES, SETTINGS, THEORY_COLUMNS
+from neurosc.models.bcm.start import single_input
 from neurosc.models.declarations import POSITIVE, Column
 from neurosc.models.interface import Model, Quantity, Violation
 from neurosc.models.orbits import Orbits
@@ -68,7 +69,8 @@ class Bcm(Model):
             "decay": (discrete, "an iterated rule"),
             "tolerance": (~discrete, "rule: ode"),
             "dt": (never, "a ring with noise"),
-            **dict.fromkeys(("seed", "probabilities", "presentation"), (never, "patterns")),
+            "seed": (points["jitter"] > 0, "jitter or patterns"),
+            **dict.fromkeys(("probabilities", "presentation"), (never, "patterns")),
         }
 
     def describe(self, points: Points) -> Columns:
@@ -90,6 +92,9 @@ class Bcm(Model):
     def shortest_period(self, points: Points) -> Array:
         return 2 * np.pi * points["tau"] / np.clip(theory.alpha(points), 1, 4) ** 2
 
+    def undisturbed(self, points: Points, span: Array) -> Points:
+        return super().undisturbed(points.with_fixed(jitter=0.0), span)
+
     def start(self, points: Points, monitor: Monitor) -> Runs:
         from neurosc.models.bcm.dynamics import stepper
 
@@ -102,7 +107,7 @@ class Bcm(Model):
         return Runs(
             stepper(rule),
             np.column_stack((alpha, tau) if rule == "ode" else theory.step_sizes(points)),
-            theory.start(points),
+            single_input(points),
             points.or_else("t_end", points.or_else("t_max", t_max)) / self.time_unit(points),
             points.or_else("tolerance", fine),
             monitor,
@@ -165,8 +170,11 @@ class Bcm(Model):
         elif _all_beyond_hopf(summary):
             names = ["period", "c_max", "c_min"]
         else:
-            names = ["omega", "g", *["slow_rate"] * bool((summary["region"] == "A").any()), ""]
-            names += ["period"] * ("verdict" not in summary)
+            names = ["omega", "g", ""]
+            if (summary["region"] == "A").any():
+                names.append("slow_rate")
+            if "verdict" not in summary:
+                names.append("period")
         return [
             quantity for quantity in QUANTITIES if quantity.name in (*names, "lyapunov_exponent")
         ]

@@ -5,6 +5,7 @@ import numpy as np
 from neurosc.arrays import Array, Columns, first_true, joined
 from neurosc.models.bcm import orbits, theory
 from neurosc.models.bcm.settings import RATES
+from neurosc.models.bcm.start import single_input
 from neurosc.models.interface import Model
 from neurosc.models.points import Points
 from neurosc.models.traces import run_traces
@@ -96,7 +97,7 @@ def compare(
 
 def _arrival(points: Points, summary: Columns, slow_rate: Array) -> Claim:
     """That the run ends at c = θ = 1. One that is merely too short to get there is not a miss."""
-    outcome, start = summary["outcome"], theory.start(points)
+    outcome, start = summary["outcome"], single_input(points)
     arrived = (outcome == "fixed_point") & (start[:, 0] != 0)
     attracting = slow_rate * points["tau"] > theory.ON_BORDER
     far = np.abs(start - 1).max(axis=1) > _FAR

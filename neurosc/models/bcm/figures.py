@@ -95,7 +95,8 @@ def _on_log_scale(axes: Any, run: SingleRun) -> None:
     axes.plot(t[shown], size[shown], color=style.BLUE, linewidth=1)
     if shown.any():
         axes.set_yscale("log")
-    style.label(axes, "time", "|c − 1|" if converging else "|c|")
+    unit = "iterations" if run.model.discrete(run.point)[0] else "time"
+    style.label(axes, unit, "|c − 1|" if converging else "|c|")
 
 
 def _gap(axes: Any, run: SingleRun) -> None:

@@ -19,6 +19,8 @@ _COARSE = 3e-9  # an iterated rule's interpolation error, beyond which turns are
 _AVERAGED_AT_ONCE = 128  # runs, each with a record of thousands of turns
 _LONG = 1000  # in units of τ: the multiplier, about e^(−period/τ), has underflowed by then
 _TRANSIENT = 20  # e-folds of the fixed point's growth rate, after which the cycle is reached
+_NEVER_WAKES = "the neuron never wakes: c is negative, and creeps up to 0 without reaching it"
+_STUCK_AT_ZERO = "in a trough so deep that c has become 0, which the iterated rule never leaves"
 
 
 def measure(points: Points, runs: Runs, summary: Columns, unit: Array) -> None:
@@ -47,6 +49,8 @@ class _Judge:
         self.noise = np.where(self.discrete, FINEST_TOLERANCE, runs.table.tolerance)
         self.goal = accuracy_goal(self.noise)
         self.silent = runs.state[:, 0] == 0
+        self.step = theory.step_sizes(points)[0] if self.discrete else np.zeros(len(points))
+        self.stays_negative = _stays_negative(*runs.state.T, self.step)
         rates, error = local_rates(points, runs, unit, self.discrete)
         summary.update(rates)
         self.rest = stability(-rates["slow_rate"], error)
@@ -69,9 +73,12 @@ class _Judge:
         cycling = (remaining <= goal) & ~resting
 
         log_waking = np.logaddexp(np.log(t * unit), theory.log_waking_time(points, c, theta))
-        asleep = ~silent & (c >= 0) & (c < _SMALL) & (log_waking > np.log(end * unit))
+        # It is remembered, as c may later underflow to 0.
+        self.stays_negative[rows] |= _stays_negative(c, theta, self.step[rows])
+        negative = self.stays_negative[rows]
+        asleep = ~(silent | negative) & (c >= 0) & (c < _SMALL) & (log_waking > np.log(end * unit))
         asleep &= (theta < 1) | (c == 0)  # at a high threshold, an iterated rule can still flip c
-        creeping = (c < 0) & (np.maximum(-c, theta) < _SMALL)
+        creeping = negative & (np.maximum(-c, theta) < _SMALL)
         marginal = (rest == "marginal") & ~(resting | asleep | (c <= 0))
         hopeless = asleep | creeping | coarse | (marginal & (t >= _MARGINAL_RUN * self.tau[rows]))
         finished = may_stop & (resting | cycling | hopeless | (t >= end))
@@ -92,9 +99,10 @@ class _Judge:
                 (resting & silent, "c = 0 stays 0, though any c > 0 would wake"),
                 ((resting | cycling) & self.unresolved[rows], "a rate is lost in round-off"),
                 (resting | cycling, ""),
+                (asleep & (c == 0) & self.discrete, _STUCK_AT_ZERO),
                 (asleep, waking),
                 (coarse, "the iterates do not fill one smooth cycle: they are locked or irregular"),
-                (c < 0, "c is negative, and creeps up to 0 without reaching it"),
+                (negative, _NEVER_WAKES),
                 (marginal, "at the Hopf point the oscillation fades only algebraically"),
                 (True, still_changing(points["t_end"])),
             ),
@@ -125,6 +133,11 @@ class _Judge:
                 )
                 remaining[i] = SAFETY * doubt
         return period, c_min, c_max, remaining, coarse
+
+
+def _stays_negative(c: Array, theta: Array, step: Array) -> Array:
+    """An iteration multiplies c by 1 − step·(θ − c), and θ never passes the larger of θ and c²."""
+    return (c < 0) & (step * (np.maximum(theta, c * c) - c) < 1)
 
 
 def _waking(log_time: float) -> str:

@@ -64,6 +64,9 @@ SETTINGS = (
         list_with="patterns",
     ),
     Setting("theta0", "initial", "Threshold at the start", 1.1, Range(0, 1e12)),
+    Setting(
+        "jitter", "initial", "Standard deviation of noise on the first weights", 0.0, Range(0, 1e12)
+    ),
     *SHARED_SETTINGS,
 )
 
@@ -127,7 +130,7 @@ THEORY_COLUMNS = (
     *prediction("c_max_hopf", "Greatest response from the Hopf normal form"),
     Column("alpha_hopf", "α at which this rule's fixed point loses stability"),
     Column("tau_eta_critical", "τη at which the ODE's fixed point loses stability"),
-    Column("omega_critical", "Frequency of the oscillation born there", needs="patterns"),
+    Column("omega_critical", "Angular frequency of the oscillation born there", needs="patterns"),
     *(
         column
         for name in ("response", "theta_mean", "theta_sd")

@@ -24,14 +24,6 @@ def eta(points: Points) -> Array:
     )
 
 
-def start(points: Points) -> Array:
-    """c and θ at t = 0, as two columns. The default is the slides' recipe."""
-    c = np.where(np.isnan(points["m0"]), 1 / 1.2, points["m0"] * points["d"])
-    carried = points.carried_or("m", np.full(len(points), np.nan)) * points["d"]
-    theta = points.carried_or("theta", points["theta0"])
-    return np.column_stack([np.where(np.isnan(carried), c, carried), theta])
-
-
 def region(points: Points) -> Array:
     a = alpha(points)
     return first_true(

@@ -26,7 +26,8 @@ def test_reference_states_and_thresholds(case):
     assert result.final["m"] == pytest.approx(case["m"], abs=1e-8)
     assert result.final["theta"] == pytest.approx(case["theta"], abs=1e-8)
     assert found["tau_eta_critical"] == pytest.approx(case["tau_eta_critical"], rel=1e-8)
-    assert found["omega_critical"] / found["eta"] == pytest.approx(case["omega_over_eta"], rel=1e-8)
+    critical_eta = case["tau_eta_critical"] / 2
+    assert found["omega_critical"] / critical_eta == pytest.approx(case["omega_over_eta"], rel=1e-8)
     assert found["selectivity"] == pytest.approx(1 - case["p"][case["selected"]])
     assert abs(found["slow_rate_linear_error"]) < 1e-5
 
@@ -98,3 +99,42 @@ def test_random_presentation_spreads_theta(rule):
     spread = np.sqrt(b * (1 - p) / ((2 - b) * p**3)) * (p * response) ** 2
     assert found["theta_sd_selective"] == pytest.approx(spread)
     assert found["theta_sd"] == pytest.approx(spread, rel=0.05)
+
+
+@pytest.mark.parametrize("tau", [1, 4])
+def test_omega_critical_is_the_frequency_measured_at_the_hopf_point(tau):
+    eta = np.array([0.3, 0.9, 1 - 1e-3]) / (tau * np.sin(1) ** 2)
+    patterns = [[1, 0], [np.cos(1), np.sin(1)]]
+    found = neurosc.compare_theory(bcm({"eta": eta}, tau=tau, patterns=patterns)).summary
+    np.testing.assert_allclose(found["omega_critical"], 1.18840 / tau, rtol=1e-5)
+    assert found["omega"][-1] == pytest.approx(found["omega_critical"][-1], rel=2e-3)
+
+
+def bars_of(result):
+    """The label, and the lower and upper ends, of the last run's bars."""
+    axes = result.plot().axes[-1]
+    ends = [(bar.get_y(), bar.get_y() + bar.get_height()) for bar in axes.patches]
+    return axes.get_ylabel(), np.array(ends)
+
+
+@pytest.mark.parametrize("jitter", [{}, {"jitter": 0.05}])
+def test_the_figure_shows_the_range_over_a_cycle(jitter):
+    patterns = np.array([[1, 0], [0.54, 0.84]])
+    result = neurosc.simulate(bcm(eta=1.6, tau=1, patterns=patterns.tolist(), **jitter))
+    rate, period = oracle.bcm_rate(1.6, 1, patterns, [0.5, 0.5]), row(result)["period"]
+    start = np.append(result.final["m"], result.final["theta"])
+    c = patterns @ oracle.solve(rate, start, period, t_eval=np.linspace(0, period, 2000)).y[:2]
+    label, ends = bars_of(result)
+    assert label == "range over the cycle"
+    np.testing.assert_allclose(ends, np.column_stack([c.min(axis=1), c.max(axis=1)]), atol=1e-3)
+
+
+def test_the_figure_shows_a_range_under_drawn_patterns_and_a_value_at_rest():
+    neuron = {"eta": 1e-3, "tau": 10, "patterns": [[1, 0], [0, 1]], "m0": [1.5, 0.1]}
+    label, ends = bars_of(neurosc.simulate(bcm(**neuron)))
+    assert label == "final response"
+    np.testing.assert_allclose(ends, [[0, 2], [0, 0]], atol=1e-5)
+    drawn = neurosc.simulate(bcm(**neuron, rule="simultaneous", presentation="random"))
+    label, ends = bars_of(drawn)
+    assert label == "range of the response"
+    assert 1.5 < ends[0, 0] < row(drawn)["response"] < ends[0, 1] < 2.5

@@ -12,7 +12,7 @@ import numpy as np
 
 from neurosc.arrays import Array, Columns, first_true
 from neurosc.errors import UsageError
-from neurosc.models.bcm import Bcm
+from neurosc.models.bcm import Bcm, start
 from neurosc.models.bcm.patterns.inputs import THETA, WEIGHTS, Inputs
 from neurosc.models.bcm.settings import QUANTITIES
 from neurosc.models.bcm.theory import memory_step
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
     from neurosc.models.traces import SingleRun
 
-_START = 0.1  # the responses to the default start are at most about this
+_START = (0.05, 0.15)  # the range of the responses to the default start
 _SUM_WITHIN = 1e-3  # of 1, for probabilities that were typed with a few digits
 _MOST_ITERATIONS = 3e8  # where t_max is auto
 
@@ -55,11 +55,12 @@ class PatternBcm(Bcm):
 
     def effects(self, points: Points) -> dict[str, tuple[Array, str]]:
         always, seeded = np.ones(1, bool), points.fixed.get("m0") == "auto" or "m0" in points.swept
+        random = self.noisy(points) | (points["jitter"] > 0) | seeded
         return super().effects(points) | {
             "d": (~always, "a neuron without patterns"),
             "probabilities": (always, ""),
             "presentation": (always, ""),
-            "seed": (self.noisy(points) | seeded, "m0: auto, or random presentation"),
+            "seed": (random, "m0: auto, jitter or random presentation"),
         }
 
     def describe(self, points: Points) -> Columns:
@@ -98,7 +99,7 @@ class PatternBcm(Bcm):
             monitor,
         )
         if self.noisy(points)[0]:
-            runs.add_noise(0, 1, points["seed"])
+            runs.add_noise(0, 1, points.leg_seed())
         return runs
 
     def _initial(self, points: Points, inputs: Inputs) -> tuple[Array, Array]:
@@ -107,10 +108,14 @@ class PatternBcm(Bcm):
             m = np.tile(points.common("m0"), (len(points), 1))
         else:
             seeds, which = np.unique(points["seed"], return_inverse=True)
-            drawn = [np.random.default_rng(seed).uniform(0.5, 1.5, synapses) for seed in seeds]
-            small = np.array(drawn)[which] * _START / np.abs(inputs.x).sum(axis=1).max()
-            m = np.where(np.isnan(points["m0"])[:, None], small, points["m0"][:, None])
-        return points.carried_or("m", m), points.carried_or("theta", points["theta0"])
+            # The responses are drawn, and not the weights: weights of one sign would favour the
+            # pattern that points their way.
+            generators = map(np.random.default_rng, seeds)
+            small = [inputs.weights_for(g.uniform(*_START, len(inputs.p))) for g in generators]
+            m0 = points["m0"][:, None]
+            m = np.where(np.isnan(m0), np.array(small)[which], m0)
+        m = points.carried_or("m", m) + start.jitter(points, synapses)
+        return m, start.threshold(points, (inputs.p * inputs.responses(m) ** 2).sum(axis=1))
 
     def unpack(self, points: Points, state: Array) -> Columns:
         return {"m": state[..., WEIGHTS:], "theta": state[..., THETA]}
@@ -127,7 +132,9 @@ class PatternBcm(Bcm):
         from neurosc.models.bcm.patterns import theory
 
         selected, independent = summary["selected"], Inputs.of(points).independent
-        why = "the slides have one input" + ", and these patterns are dependent" * (not independent)
+        why = "the slides have one input"
+        if not independent:
+            why += ", and these patterns are dependent"
         verdict = judge([], np.full(len(points), why, object))
         if not independent:
             return verdict

@@ -13,6 +13,7 @@ from neurosc.models.points import Points
 WATCHED, DRIVE, THETA, WEIGHTS = range(4)
 _NEGLIGIBLE = 1e-10  # of the largest singular value
 _TIE = 1e-3  # two responses this near are one, so that no pattern is selected
+_RIDGE = 1e-4  # unit patterns nearer than its root, 0.01 rad, would take huge weights to tell apart
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,18 @@ class Inputs:
 
     def responses(self, m: Array) -> Array:
         return np.einsum("...j,ij->...i", m, self.x)
+
+    @cached_property
+    def _fit(self) -> Array:
+        """The matrix of a least-squares fit of weights to responses."""
+        lengths = np.linalg.norm(self.x, axis=1)
+        left, sizes, right = np.linalg.svd(self.x / lengths[:, None], full_matrices=False)
+        return right.T * (sizes / (sizes**2 + _RIDGE)) @ left.T / lengths
+
+    def weights_for(self, c: Array) -> Array:
+        """Weights that give these positive responses or, failing that, the same largest one."""
+        m = self._fit @ c
+        return m * c.max() / self.responses(m).max()
 
     def state(self, m: Array, theta: Array) -> Array:
         c = self.responses(m)

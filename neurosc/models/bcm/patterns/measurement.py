@@ -5,6 +5,7 @@ import numpy as np
 from neurosc.arrays import Array, Columns, first_true, write_rows
 from neurosc.models.bcm.patterns.inputs import THETA, WEIGHTS, Inputs
 from neurosc.models.bcm.patterns.theory import rates_of
+from neurosc.models.bcm.patterns.waking import NEVER_WAKES, SILENT, never_wakes
 from neurosc.models.points import Points
 from neurosc.numerics import returns
 from neurosc.numerics.linearisation import flow_derivative, stability
@@ -17,7 +18,7 @@ _CROSSINGS = 32  # room for a cycle with eight maxima of θ
 _SLOW = 1e-4  # relative change in a stage, below which rest is worth testing for
 _NUDGE, _DIFFERENCE_ERROR = 1e-5, 1e-9
 _FAINT = 1e-4  # θ and responses below this are in a trough, and not at rest
-_SILENT = "responses of 0 stay 0, though any positive one would wake"
+_ROUND_OFF = 1e-13  # relative motion in a short run that shows nothing
 _ASLEEP = "in a trough that outlasts the run"
 _LASTING = 1000  # turns after which an irregular oscillation is taken to stay
 
@@ -28,6 +29,12 @@ def measure(points: Points, runs: Runs, summary: Columns, unit: Array) -> None:
     run_in_stages(runs, np.isnan(points["t_end"]), _FIRST_STAGE * judge.tau, judge.check)
     if not points.common("multipliers"):
         summary["stability"][:], summary["floquet"][:] = "", np.nan
+
+
+def _growing_part(motion: Array, matrix: Array) -> Array:
+    """The size of the part of each motion that its matrix, applied from the right, enlarges."""
+    factors, modes = np.linalg.eig(matrix)
+    return largest(np.einsum("ri,rij->rj", motion, modes) * (np.abs(factors) > 1))
 
 
 class _Judge:
@@ -67,9 +74,12 @@ class _Judge:
         silent, faint = self.silent[rows], largest(felt) < _FAINT
         waking_rate = largest(felt[:, 1:]) * self.learning_rate[rows]
         asleep = faint & (waking_rate * (self.runs.table.end[rows] - t) < 0.01)
-        finished = may_stop & (silent | asleep)
-        write_rows(self.summary, rows[finished], outcome="unsettled", reason=_ASLEEP)
-        stays = {"outcome": "fixed_point", "stability": "unstable", "reason": _SILENT}
+        never = np.zeros(len(rows), bool)
+        never[may_stop] = never_wakes(self.inputs, self.runs.state[rows[may_stop]])
+        finished = may_stop & (silent | asleep | never)
+        reason = first_true((never[finished], NEVER_WAKES), (True, _ASLEEP))
+        write_rows(self.summary, rows[finished], outcome="unsettled", reason=reason)
+        stays = {"outcome": "fixed_point", "stability": "unstable", "reason": SILENT}
         write_rows(self.summary, rows[finished & silent], **stays)
         if (still := np.flatnonzero(may_stop & (slow | at_end) & ~finished & ~faint)).size:
             finished[still] = self._report_rest(rows[still])
@@ -97,7 +107,8 @@ class _Judge:
         onwards.advance()
         matrix, felt = self._linearised(rows, duration), self._felt(state)
         inverse = np.linalg.pinv(matrix - np.eye(len(self.basis)), rtol=1e-14)
-        step = np.einsum("ri,rij->rj", self._coordinates(onwards.state - state), inverse)
+        motion = self._coordinates(onwards.state - state)
+        step = np.einsum("ri,rij->rj", motion, inverse)
         distance = SAFETY * largest(step) / largest(felt)
         resting, elapsed = distance <= self.goal[rows], duration * self.unit[rows]
         rates = rates_of(np.log(np.linalg.eigvals(matrix).astype(complex)) / elapsed[:, None])
@@ -109,6 +120,10 @@ class _Judge:
             "theta_mean": felt[:, 0],
             "uncertainty": distance,
         }
+        # Only a symmetry holds a run at an unstable point. Any other run is passing through.
+        unstable = np.flatnonzero(resting & (columns["stability"] == "unstable"))
+        leaving = _growing_part(motion[unstable], matrix[unstable])
+        resting[unstable] = leaving <= _ROUND_OFF * largest(felt[unstable])
         write_rows(
             self.summary,
             rows[resting],

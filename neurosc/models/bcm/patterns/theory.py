@@ -23,8 +23,8 @@ def rates_of(eigenvalues: Array) -> Columns:
     }
 
 
-def _of_selected(values: Array, selected: Array, otherwise: float = np.nan) -> Array:
-    return np.where(np.isnan(selected), otherwise, values[np.nan_to_num(selected).astype(int)])
+def _of_selected(values: Array, selected: Array) -> Array:
+    return np.where(np.isnan(selected), np.nan, values[np.nan_to_num(selected).astype(int)])
 
 
 def selective_state(points: Points, selected: Array) -> Columns:
@@ -74,7 +74,6 @@ def hopf_point(points: Points, selected: Array) -> Columns:
     """Of the selected pattern's state; where none is selected, of the one that holds longest."""
     inputs = Inputs.of(points)
     critical, omega = np.array([_hopf_point(inputs, k) for k in range(len(inputs.p))]).T
-    return {
-        "tau_eta_critical": _of_selected(critical, selected, critical.max()),
-        "omega_critical": points["eta"] * _of_selected(omega, selected, omega[critical.argmax()]),
-    }
+    k = np.nan_to_num(selected, nan=critical.argmax()).astype(int)
+    eta = critical[k] / points["tau"]  # at the Hopf point, whatever the run's own η
+    return {"tau_eta_critical": critical[k], "omega_critical": eta * omega[k]}
