@@ -85,6 +85,11 @@ EXEMPTIONS = (
         "The default start favoured pattern 1 of the example bcm-patterns, where pattern 0 now "
         "wins. The same example with m0 given holds these columns.",
     ),
+    Exemption(
+        ("purity",),
+        lambda settings, row: "noise" in settings and "wavenumber" not in row,
+        "Noise about rest has no mode whose purity would mean anything.",
+    ),
 )
 
 

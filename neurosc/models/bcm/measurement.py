@@ -50,7 +50,7 @@ class _Judge:
         self.goal = accuracy_goal(self.noise)
         self.silent = runs.state[:, 0] == 0
         self.step = theory.step_sizes(points)[0] if self.discrete else np.zeros(len(points))
-        self.stays_negative = _stays_negative(*runs.state.T, self.step)
+        self.stays_negative = _stays_negative(runs.state[:, 0], runs.state[:, 1], self.step)
         rates, error = local_rates(points, runs, unit, self.discrete)
         summary.update(rates)
         self.rest = stability(-rates["slow_rate"], error)

@@ -22,7 +22,7 @@ def measure(points: Points, runs: Runs, summary: Columns) -> None:
     inputs, end, automatic = Inputs.of(points), runs.table.end, np.isnan(points["t_end"])
     least = np.maximum(_LEARNING / (points["eta"] * inputs.weakest), _MEMORIES * points["tau"])
     until, rows = np.where(automatic, np.minimum(np.ceil(least), end), end), np.arange(len(points))
-    silent = ~inputs.responses(runs.state[:, WEIGHTS:]).any(axis=1)
+    silent = np.abs(inputs.responses(runs.state[:, WEIGHTS:])).max(axis=1) == 0
     while rows.size:
         begin = np.maximum(until / 2, runs.t)[:, None]
         states = runs.keep_samples(
