@@ -19,7 +19,7 @@ METHOD = (
     "its config and the promised columns, with one value for each row or one for all, to nine "
     "digits. A null promises nothing. Of a row that did not settle, only what does not depend on "
     "the state reached is kept. Each run was repeated with a tolerance of 1e-13 and a start moved "
-    "by about 1e-13, or if noisy with 12 other seeds. A value that did not survive this is left "
+    "by about 1e-13, or if noisy with 64 other seeds. A value that did not survive this is left "
     "out, and so is the whole state where the outcome changed: that removes chaos and the borders "
     "of basins. `errors` holds an exponent's uncertainty, and a noisy value's standard error: the "
     "larger of the scatter over the seeds and the one reported."
@@ -35,9 +35,9 @@ ROUGH_MULTIPLIER = 2e-3
 FITTED = 1e-4
 # A brief run has at most about a thousand steps, each right to 1e-10.
 BRIEF = 1e-7
-# Standard errors of a difference. With errors from 13 runs, chance passes this once in 16,000.
+# Standard errors of a difference. With errors from 65 runs, chance passes this once in 1e7.
 NOISY = 6
-OTHER_SEEDS = range(1001, 1013)
+OTHER_SEEDS = range(2, 66)
 LONGEST_BRIEF_RUN = 100  # in units of τ
 DIGITS = 9
 
