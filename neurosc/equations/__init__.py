@@ -1,0 +1,1 @@
+"""From the text of equations to checked expressions, and their derivatives."""
