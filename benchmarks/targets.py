@@ -13,7 +13,7 @@ from workloads import WORKLOADS
 
 import neurosc
 from neurosc.config.validation import load_experiment
-from neurosc.numerics.runs import unmonitored
+from neurosc.integration.runs import unmonitored
 
 CONFIGS = Path(__file__).parent.parent / "configs"
 

@@ -59,6 +59,21 @@ def load(path: str | os.PathLike[str]) -> Result:
     return read_result(as_path("path", path))
 
 
+def equations(source: Config = "config.yaml") -> str:
+    """The lines of a model, given by its name; or those that a config runs or a result ran."""
+    from neurosc.config.validation import load_experiment
+    from neurosc.models import MODELS
+    from neurosc.results.hdf5 import is_hdf5
+
+    if isinstance(source, str) and (model := MODELS.get(source.lower())):
+        return model.text() or f"# model: {model.name} has no lines but the config's own\n"
+    if not isinstance(source, Mapping):
+        source = as_path("source", source, "a model's name, the name of a file, or a dict")
+        if is_hdf5(source):
+            return load(source).equations
+    return load_experiment(source, (), "sweep").equations()
+
+
 def _plan_and_run(command: str, config: Config | Result, options: Options, **extra: Any) -> Result:
     rest: dict[str, Any] = dict(options)
     for name in sorted(rest.keys() - Options.__optional_keys__):
@@ -91,7 +106,7 @@ def plan(
     command: str, config: Config | Result, overrides: Iterable[tuple[str, Any, str]], **options: Any
 ) -> Plan:
     """Everything that can be checked without computing. Overrides also say where they came from."""
-    from neurosc.config.validation import load_experiment, stored_experiment
+    from neurosc.config.validation import load_experiment
     from neurosc.results.hdf5 import is_hdf5
     from neurosc.results.result import Result
     from neurosc.runner.plan import Plan
@@ -112,7 +127,7 @@ def plan(
             "The settings of stored runs cannot be changed. Start from their config, which "
             "`neurosc show RESULT.h5 --config` prints."
         )
-    return Plan(command, stored_experiment(config.config), options, earlier=config)
+    return Plan(command, config.experiment, options, earlier=config)
 
 
 def run(

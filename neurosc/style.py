@@ -11,10 +11,29 @@ BLUE, RED, GREEN, PINK, ORANGE, SKY, YELLOW = COLOURS = (
 )  # fmt: skip
 GREY = "#999999"
 
+_SYMBOLS = {
+    "alpha": "α",
+    "beta": "β",
+    "eta": "η",
+    "rho": "ρ",
+    "sigma": "σ",
+    "mu": "μ",
+    "phi": "φ",
+    "gamma": "γ",
+    "tau": "τ",
+    "theta": "θ",
+    "theta0": "θ₀",
+    "noise": "noise σ",
+}
+
 
 def literal(text: object) -> str:
     """Text that matplotlib will not read as mathematics."""
     return str(text).replace("$", r"\$")
+
+
+def symbol(name: str) -> str:
+    return _SYMBOLS.get(name, literal(name))
 
 
 def number(value: Any) -> str:

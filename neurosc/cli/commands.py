@@ -212,6 +212,19 @@ def init(example: str | None, output: Path) -> None:
 
 
 @main.command()
+@click.argument("source", default="config.yaml", metavar="[MODEL|CONFIG|RESULT.h5]")
+def equations(source: str) -> None:
+    """Print a model's equations, or those that a config runs or a result ran.
+
+    \b
+    Example:
+      neurosc equations ring
+    """
+    with reporting():
+        click.echo(api.equations(source), nl=False)
+
+
+@main.command()
 def schema() -> None:
     """Print a JSON Schema, for completing configs in an editor.
 

@@ -1,25 +1,36 @@
 """Gathers a config's settings and axes, and every mistake among them, with where each stands."""
 
+import copy
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
-from neurosc.config import axes
+from neurosc.config import axes, parameters
+from neurosc.config.arrays import names_a_file, read_array
 from neurosc.config.axes import Axis
 from neurosc.config.experiment import SECTIONS
-from neurosc.config.values import Refusal, convert, plain, shown, spelled, suggestion
-from neurosc.errors import ConfigError
+from neurosc.config.values import (
+    Refusal,
+    Scope,
+    convert,
+    formula,
+    plain,
+    shown,
+    spelled,
+    suggestion,
+)
+from neurosc.equations import syntax
+from neurosc.equations.lowering import Meaning
+from neurosc.errors import ConfigError, UsageError, nearest
 from neurosc.models import MODELS
-from neurosc.models.declarations import Setting
+from neurosc.models.declarations import AUTO, REQUIRED, Setting
+from neurosc.models.formulas import FileArray, resolved
 from neurosc.models.interface import Model
 
 _MOST_PROBLEMS = 30
-_RESERVED = (
-    *("final", "traces", "basins", "bifurcations", "waveform", "multipliers"),  # groups
-    *("point", "sample", "phase", "state", "bifurcation", "multiplier"),  # dimensions
-    *("t", "kind", "count", "real", "imag"),  # arrays in the groups
-)
+Override = tuple[str, Any, str]  # name, value, and where it came from
 
 
 def _is_free_axis(spec: Any) -> bool:
@@ -27,12 +38,23 @@ def _is_free_axis(spec: Any) -> bool:
 
 
 class Draft:
-    def __init__(self, document: Any, source: str) -> None:
-        self.source = source
+    """Arrays' files are read from `folder`, unless a result has `stored` their numbers."""
+
+    def __init__(
+        self,
+        document: Any,
+        source: str,
+        overrides: Sequence[Override] = (),
+        folder: Path = Path(),
+        stored: Mapping[str, FileArray] | None = None,
+    ) -> None:
+        self.source, self._folder, self._stored = source, folder, stored or {}
         self.values: dict[str, Any] = {}
         self.axes: dict[str, Axis] = {}
         self.origin: dict[str, str] = {}  # of each setting mentioned, valid or not
+        self.in_axes: set[str] = set()  # the parameters that expressions in the axes use
         self._problems: list[str] = []
+        self._settings: dict[str, Setting] = {}
         if document is None:
             raise ConfigError(f"{source} is empty. `neurosc init` lists examples to start from.")
         if not isinstance(document, Mapping):
@@ -40,15 +62,127 @@ class Draft:
                 f"{source}: a config is a mapping that starts like `model: ring`, "
                 f"but this is {shown(document)}."
             )
+        self.meaning = Meaning(())
         entries = {key.lower(): (key, *rest) for key, *rest in self._entries(document)}
         self.model = self._model(*entries.pop("model", ("model", None, source))[1:])
-        self._settings = {setting.name.lower(): setting for setting in self.model.settings}
+        self._read_equations(document, entries.pop("equations", None), entries, overrides)
+        self._settings = {setting.name: setting for setting in self.model.settings}
+        self._scope = Scope(
+            {s.name: s.rank for s in self.model.settings if s.form == "array"}
+            | {
+                s.name: 0
+                for s in self.model.settings
+                if s.numbers and not s.rank and s.section != "output"
+            },
+            self.model.dialect.size,
+        )
+        # Whether a list is a value or an axis can depend on another setting, which so goes first.
+        deciding = {setting.list_with for setting in self.model.settings}
+        overrides = sorted(overrides, key=lambda o: o[0].lower().split(".")[-1] not in deciding)
         for section in sorted(entries, key="sweep".__eq__):
             key, content, where = entries[section]
+            if section == "sweep":  # an expression in an axis sees the overrides
+                self._preview(overrides)
             # A key such as `defaults: &defaults` is there only to be used elsewhere.
             if section in (*SECTIONS, "sweep") or key not in getattr(document, "aliased", ()):
                 with self.noting(where, key):
                     self._read_section(section, content)
+        self._preview(overrides)
+        for override in overrides:
+            self.override(*override)
+
+    def _read_equations(
+        self,
+        document: Any,
+        entry: tuple[str, Any, str] | None,
+        entries: dict[str, Any],
+        overrides: Sequence[Override],
+    ) -> None:
+        """They decide which settings there are, so they come first."""
+        key, text, self.origin["equations"] = entry or ("", None, self.source)
+        lines = parameters.read_lines(text, self.source, getattr(document, "line", {}).get(key))
+        if not (lines or self.model.default_lines()):
+            self.note(
+                self.origin["equations"],
+                "equations",
+                "missing. Add `equations: |`, and under it lines such as dv/dt = -v.",
+            )
+            self.raise_problems()
+        given = [(key, value, where) for key, value, where in overrides]
+        for name, (_, content, _) in entries.items():
+            if name in (*SECTIONS, "sweep") and isinstance(content, Mapping):
+                places = getattr(content, "line", {})
+                given[:0] = [
+                    (str(k), v, f"{self.source}:{places[k]}" if k in places else self.source)
+                    for k, v in content.items()
+                ]
+        texts = {spelled(key).rpartition(".")[2]: (value, where) for key, value, where in given}
+        condition, where = texts.get("until", (None, ""))
+        until = None
+        if isinstance(condition, str) and condition.strip().lower() != "none":
+            until = syntax.expression(syntax.Source(condition.strip(), f"{where}: until"))
+        words = parameters.mentioned(
+            v for k, (v, _) in texts.items() if k not in ("path", "carry", "until", "observe")
+        )
+        keys = {syntax.spelled_out(key.strip()).rpartition(".")[2] for key, _, _ in given}
+        keys |= {
+            syntax.spelled_out(str(key))
+            for _, spec, _ in given
+            if _is_free_axis(spec)
+            for part in spec.values()
+            if isinstance(part, Mapping)
+            for key in part
+        }
+        variables = {line.name for line in lines if line.kind == "rate"}
+        helpers = sorted(keys & words - variables - parameters.taken_names(self.model))
+        self.model, self.meaning = parameters.extended(self.model, lines, until, helpers)
+
+    def _preview(self, overrides: Sequence[Override]) -> None:
+        for key, value, _ in overrides:
+            with suppress(Refusal):  # it is reported when its turn comes
+                if (setting := self._setting(key)).numbers and isinstance(
+                    plain(value), str | int | float
+                ):
+                    self.values[setting.name] = convert(setting, value, self._scope)
+
+    def _converted(self, setting: Setting, value: Any, folder: Path) -> Any:
+        if not (setting.rank and names_a_file(value)):
+            return convert(setting, value, self._scope)
+        found = self._stored.get(setting.name) or read_array(
+            str(value).strip(), folder, setting.rank
+        )
+        for bad in (
+            found.numbers[~setting.list_of.admits(found.numbers)][:1] if setting.list_of else ()
+        ):
+            raise Refusal(f"{found.path} holds {bad:g}. Each must be {setting.list_of}.")
+        return found
+
+    def _with_numbers(self, spec: Any, depth: int = 0) -> Any:
+        """An axis as written, with a number in place of each expression in the parameters."""
+        if (
+            isinstance(spec, Mapping | list)
+            and depth < 3
+            and parameters.mentioned([spec]) & self._scope.ranks.keys()
+        ):
+            spec = copy.copy(spec)
+            for key in spec if isinstance(spec, Mapping) else range(len(spec)):
+                spec[key] = self._with_numbers(spec[key], depth + 1)
+        elif isinstance(spec, str) and parameters.mentioned([spec]) & self._scope.ranks.keys():
+            return self._constant(formula(spec, self._scope, "a number"), ())
+        return spec
+
+    def _constant(self, value: Any, around: tuple[str, ...]) -> Any:
+        def lookup(name: str) -> Any:
+            own = self.values.get(name, self._settings[name].default)
+            if name in around or own in (None, AUTO, REQUIRED):
+                raise Refusal(f"an axis can use {name} only if that is given one number.")
+            self.in_axes.add(name)
+            return self._constant(own, (*around, name))
+
+        try:
+            return resolved(value, lambda found: found.values(lookup).item())
+        except UsageError as error:
+            raise Refusal(str(error)) from None
 
     @contextmanager
     def noting(self, where: str, key: str) -> Iterator[None]:
@@ -61,6 +195,9 @@ class Draft:
         self._problems.append(f"{where}: {shown(key)}: {problem}")
         if len(self._problems) == _MOST_PROBLEMS:
             raise ConfigError("\n".join([*self._problems, "There may be more."]))
+
+    def note_mistake(self, mistake: ConfigError) -> None:
+        self._problems.append(str(mistake))
 
     @property
     def has_problems(self) -> bool:
@@ -86,14 +223,14 @@ class Draft:
                 if name not in self.axes:  # an axis that is replaced keeps its place
                     self._unsweep(name)
                 self.values.pop(name, None)
-                self.axes[name] = axes.setting_axis(setting, value)
+                self.axes[name] = axes.setting_axis(setting, self._with_numbers(value))
             else:
                 self._unsweep(name)
-                self.values[name] = convert(setting, value)
+                self.values[name] = self._converted(setting, value, Path())
 
     def _sweeps(self, setting: Setting, value: Any) -> bool:
         """Whether an override's value is an axis: a list or range that the setting cannot take."""
-        if setting.form in ("map", "matrix"):
+        if setting.form in ("map", "matrix", "array", "names"):
             return False
         takes_lists = setting.list_of and (
             not setting.list_with or self.values.get(setting.list_with)
@@ -120,6 +257,8 @@ class Draft:
             where = f"{self.source}:{lines[key]}" if key in lines else self.source
             name = str(key).strip()
             spelling = name.lower() if _is_free_axis(value) else spelled(name)
+            if len(self._alike(name)) > 1:  # then letter case tells them apart
+                spelling = syntax.spelled_out(name)
             if spelling in seen:
                 self._twice(name, where, seen[spelling])
             else:
@@ -140,10 +279,12 @@ class Draft:
 
     def _read_section(self, section: str, content: Any) -> None:
         if section not in (*SECTIONS, "sweep"):
-            if setting := self._settings.get(spelled(section)):
+            for setting in self._alike(section):
                 self.origin[setting.name] = self.source
                 raise Refusal(f"is a setting. Move it under {setting.section}, indented.")
-            raise Refusal(f"is not a section. {suggestion(section, ('model', *SECTIONS, 'sweep'))}")
+            raise Refusal(
+                f"is not a section. {suggestion(section, ('model', 'equations', *SECTIONS, 'sweep'))}"
+            )
         if content is not None and not isinstance(content, Mapping):
             raise Refusal(f"{shown(content)} is not allowed. Write `name: value` pairs under it.")
         for key, value, where in self._entries(content or {}):
@@ -155,9 +296,10 @@ class Draft:
                 self.origin[setting.name] = where
                 if setting.section != section:
                     raise Refusal(f"is under {section}. Move it under {setting.section}.")
-                self.values[setting.name] = convert(setting, value)
+                self.values[setting.name] = self._converted(setting, value, self._folder)
 
     def _read_axis(self, key: str, spec: Any, where: str) -> None:
+        spec = self._with_numbers(spec)
         if _is_free_axis(spec):
             axis = self._free_axis(key, spec, where)
         else:
@@ -178,9 +320,10 @@ class Draft:
         members = [(self._setting(key), value) for key, value, _ in self._entries(given[form])]
         if where:
             self.origin |= {setting.name: where for setting, _ in members}
-        model = self.model
-        columns = (*model.columns_of("compare-theory"), *model.orbit_columns, *model.variables)
-        taken = (*_RESERVED, model.element, *self._settings, *(c.name.lower() for c in columns))
+        variables = (column.name for column in self.model.variables)
+        taken = {
+            *map(str.lower, (*parameters.taken_names(self.model), *self._settings, *variables))
+        }
         if name.lower() in taken or name.startswith(("share", "predicted_share", "at_")):
             raise Refusal("this name is taken by a setting, column or dimension. Choose another.")
         if not (name.isprintable() and 0 < len(name.encode()) <= 100) or "/" in name or name == ".":
@@ -189,13 +332,25 @@ class Draft:
             return axes.zip_axis(name, members)
         return axes.sobol_axis(name, members, given["num"])
 
+    def _alike(self, key: str) -> list[Setting]:
+        return [setting for name, setting in self._settings.items() if name.lower() == spelled(key)]
+
     def _setting(self, key: str) -> Setting:
-        section, _, name = spelled(key.strip()).rpartition(".")
-        if name in self._settings and section in ("", "sweep", self._settings[name].section):
-            return self._settings[name]
-        if name in self._settings:
-            raise Refusal(f"is not in {shown(section)}. Write {self._settings[name].name} alone.")
-        for other in MODELS.values():
+        """A key matches exactly, or else in any letter case if that leaves no doubt."""
+        section, _, name = syntax.spelled_out(key.strip()).rpartition(".")
+        alike = [self._settings[name]] if name in self._settings else self._alike(name)
+        if len(alike) > 1:
+            raise Refusal(f"could be {' or '.join(s.name for s in alike)}. Write it in that case.")
+        if alike and section.lower() in ("", "sweep", alike[0].section):
+            return alike[0]
+        if alike:
+            raise Refusal(f"is not in {shown(section)}. Write {alike[0].name} alone.")
+        if name in self.meaning.by_name:
+            raise Refusal("has a line of its own in the equations. Remove one of the two.")
+        if name.lower() == "equations":
+            raise Refusal("belongs at the top of the config file, beside `model`.")
+        name = name.lower()
+        for other in MODELS.values() if self.model.published else ():
             if name in (setting.name.lower() for setting in other.settings):
                 raise Refusal(f"belongs to model: {other.name}, not {self.model.name}. Remove it.")
         if re.fullmatch(r"\d+(e[-+]?\d+)?", name) and not section:
@@ -203,6 +358,11 @@ class Draft:
         if ":" in key or "=" in key:
             raise Refusal("is not a setting. Write `name: value`, with a space after the colon.")
         known = [setting.name for setting in self.model.settings]
+        if not self.model.published:
+            close = nearest(name, known)
+            raise Refusal(
+                f"nothing uses it. {f'Did you mean {close}?' if close else 'Use it in a line, or remove it.'}"
+            )
         raise Refusal(
             f"{shown(key)} is not a setting of {self.model.name}. {suggestion(name, known)}"
         )

@@ -11,6 +11,7 @@ import yaml
 
 from neurosc.arrays import Array
 from neurosc.config.axes import Axis
+from neurosc.models.formulas import FileArray, Formula
 from neurosc.models.interface import Model
 from neurosc.models.points import Points
 
@@ -72,12 +73,41 @@ class Experiment:
 
     def to_yaml(self) -> str:
         """A config for the same numbers. It leaves out where they were stored."""
-        config: dict[str, Any] = {"model": self.model.name} | {name: {} for name in SECTIONS}
+        config: dict[str, Any] = {"model": self.model.name}
+        if self.model.changes:
+            config["equations"] = _Block("".join(f"{line.text}\n" for line in self.model.changes))
+        config |= {name: {} for name in SECTIONS}
         for setting in self.model.settings:
-            if self.fixed.get(setting.name) is not None and setting.name != "path":
-                config[setting.section][setting.name] = self.fixed[setting.name]
+            if (value := self.fixed.get(setting.name)) is not None and setting.name != "path":
+                config[setting.section][setting.name] = value
         if self.axes:
             config["sweep"] = {axis.name: axis.spec for axis in self.axes}
-        return yaml.dump(
-            config, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None, width=100
+        style = {"sort_keys": False, "default_flow_style": None, "width": 100}
+        return yaml.dump(config, Dumper=_Dumper, allow_unicode=bool(self.model.changes), **style)
+
+    @property
+    def files(self) -> dict[str, FileArray]:
+        return {name: value for name, value in self.fixed.items() if isinstance(value, FileArray)}
+
+    def equations(self) -> str:
+        """The lines that are run. Where a swept setting chooses among lines, each is given."""
+        families = self.points.families(self.model.structure)
+        lines = (self.model.lines(self.points.take(rows[:1])) for rows in families)
+        return "".join(
+            dict.fromkeys(f"{line.text}\n" for each in zip(*lines, strict=True) for line in each)
         )
+
+
+class _Block(str):
+    """Text of several lines."""
+
+
+class _Dumper(yaml.CSafeDumper):
+    pass
+
+
+_Dumper.add_representer(
+    _Block, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", str(text), "|")
+)
+_Dumper.add_representer(Formula, lambda dumper, text: dumper.represent_str(str(text)))
+_Dumper.add_representer(FileArray, lambda dumper, array: dumper.represent_str(array.path))

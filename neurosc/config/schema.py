@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from neurosc.config.experiment import SECTIONS
-from neurosc.config.values import DASHES, FLAGS, spelled
+from neurosc.config.values import FLAGS, spelled
+from neurosc.equations.syntax import DASHES
 from neurosc.models import MODELS
 from neurosc.models.declarations import REQUIRED, Range, Setting
 from neurosc.models.interface import Model

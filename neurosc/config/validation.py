@@ -9,17 +9,21 @@ from typing import Any
 
 import numpy as np
 
+from neurosc.config import shapes
 from neurosc.config.axes import MAX_POINTS
 from neurosc.config.document import read, read_file
-from neurosc.config.draft import Draft
+from neurosc.config.draft import Draft, Override
 from neurosc.config.experiment import Experiment
 from neurosc.config.values import expected, listed, shown, suggestion
+from neurosc.equations.lowering import Meaning
+from neurosc.errors import nearest
+from neurosc.models import MODELS
 from neurosc.models.declarations import AUTO, REQUIRED
+from neurosc.models.formulas import FileArray, Formula, formulas_in
 from neurosc.models.interface import Model, Violation
 from neurosc.models.points import LIST, Points
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
-Override = tuple[str, Any, str]  # name, value, and where it came from
 
 MAX_STATE_NUMBERS = 500_000_000  # the final states are held in memory
 MAX_DURATION = 1e9  # in the model's unit of time: many hours, and t keeps its precision
@@ -30,14 +34,11 @@ _log = logging.getLogger(__name__)
 
 def load_experiment(config: Config, overrides: Iterable[Override], command: str) -> Experiment:
     if isinstance(config, Mapping):
-        draft = Draft(config, "config")
+        draft = Draft(config, "config", list(overrides))
     else:
-        draft = Draft(read_file(Path(config)), str(config))
-    # Whether a list is a value or an axis can depend on another setting, which so goes first.
-    deciding = {setting.list_with for setting in draft.model.settings}
-    for override in sorted(overrides, key=lambda o: o[0].lower().split(".")[-1] not in deciding):
-        draft.override(*override)
+        draft = Draft(read_file(Path(config)), str(config), list(overrides), Path(config).parent)
     _check_presence(draft)
+    shapes.check_circles(draft)
     if (count := math.prod(map(len, draft.axes.values()))) > MAX_POINTS and command != "simulate":
         draft.note(draft.source, "sweep", f"{count:,} points exceed the limit of {MAX_POINTS:,}.")
     else:
@@ -50,33 +51,92 @@ def load_experiment(config: Config, overrides: Iterable[Override], command: str)
         draft.axes |= {k: a.without_repeats() for k, a in draft.axes.items() if a.repeated_value()}
     draft.values.setdefault("traces", command == "simulate")
     experiment = _experiment(draft)
+    shapes.check_formulas(draft, experiment)
+    draft.raise_problems()
     _check_points(draft, experiment)
     draft.raise_problems()
     _mention_idle_settings(draft, experiment, command)
     return experiment
 
 
-def stored_experiment(text: str) -> Experiment:
-    draft = Draft(read(text, "stored config"), "stored config")
+def stored_experiment(text: str, arrays: Mapping[str, FileArray] | None = None) -> Experiment:
+    draft = Draft(read(text, "stored config"), "stored config", stored=arrays)
     draft.raise_problems()
     return _experiment(draft)
 
 
 def _experiment(draft: Draft) -> Experiment:
-    swept = draft.swept()
+    swept, used = draft.swept(), _used_names(draft)
     fixed = {
-        setting.name: draft.values.get(setting.name, setting.default)
+        setting.name: draft.values.get(
+            setting.name, None if setting.default is REQUIRED else setting.default
+        )
         for setting in draft.model.settings
         if setting.name not in swept
     }
-    return Experiment(draft.model.variant(fixed), fixed, tuple(draft.axes.values()))
+    # One that only an axis used has done its work.
+    fixed |= dict.fromkeys(draft.in_axes & _helpers(draft) - used)
+    model = draft.model.observing(fixed["observe"] or (), draft.meaning).variant(fixed)
+    return Experiment(model, fixed, tuple(draft.axes.values()))
+
+
+def _used_names(draft: Draft) -> set[str]:
+    """The parameters that some line or expression needs."""
+    formulas = (formula for value in draft.values.values() for formula in formulas_in(value))
+    own = {name for formula in formulas for name in formula.parameters}
+    return {*draft.meaning.parameters, *draft.meaning.structural, *own}
+
+
+def _helpers(draft: Draft) -> set[str]:
+    """The parameters that the model itself does not have."""
+    return {
+        s.name
+        for s in draft.model.settings
+        if s.section == "params" and s not in MODELS[draft.model.name].settings
+    }
 
 
 def _check_presence(draft: Draft) -> None:
+    used, helpers, meaning = _used_names(draft), _helpers(draft), draft.meaning
     for setting in draft.model.settings:
-        if setting.default is REQUIRED and setting.name not in draft.origin:
-            remedy = f"missing. Add it under {setting.section}: {expected(setting)}."
-            draft.note(draft.source, setting.name, remedy)
+        name, remedy = setting.name, f"Add it under {setting.section}: {expected(setting)}."
+        if setting.default is not REQUIRED or name in draft.origin or name not in used:
+            continue
+        if name in helpers and (use := meaning.parameters.get(name)):
+            known = [*meaning.by_name, *(k for k in draft.origin if k not in ("equations", name))]
+            close = nearest(
+                name,
+                [
+                    *known,
+                    *(
+                        s.name
+                        for s in draft.model.settings
+                        if s.name != name and s.section == "params"
+                    ),
+                ],
+            )
+            remedy = f"Did you mean {close}? If not, add it under params." if close else remedy
+            draft.note_mistake(use.expression.mistake(use.at, f"{name} is not known. {remedy}"))
+        else:
+            draft.note(draft.source, name, f"missing. {remedy}")
+    for name in (
+        sorted(helpers & draft.origin.keys() - used - draft.in_axes)
+        if not draft.has_problems
+        else ()
+    ):
+        draft.note(draft.origin[name], name, "nothing uses it. Use it in a line, or remove it.")
+    for name in sorted(draft.in_axes & draft.swept().keys()):
+        draft.note(
+            draft.origin[name],
+            name,
+            "is swept, so another axis cannot use it. For a setting that follows it, put the expression under params.",
+        )
+    for name in draft.values.get("observe") or ():
+        if name not in meaning.values:
+            problem = (
+                f"{shown(name)} has no line in the equations. {suggestion(name, meaning.values)}"
+            )
+            draft.note(draft.origin["observe"], "observe", problem)
     names = draft.model.alternatives
     swept = [name for name in names if name in draft.swept()]
     for name in names if swept else ():
@@ -85,7 +145,7 @@ def _check_presence(draft: Draft) -> None:
     given = swept or [name for name in names if name in draft.values]
     if len(given) > 1:
         draft.note(draft.origin[given[1]], given[1], f"{given[0]} is given too. Keep one of them.")
-    if names and not draft.origin.keys() & names:
+    if used & {*names} and not draft.origin.keys() & names:
         draft.note(draft.source, " or ".join(names), "missing. Add one of them under params.")
 
 
@@ -126,6 +186,24 @@ def _check_points(draft: Draft, experiment: Experiment) -> None:
     if (numbers := count * int(model.size(points).max())) > MAX_STATE_NUMBERS:
         problem = f"the final states hold {numbers:,} numbers; the limit is {MAX_STATE_NUMBERS:,}."
         draft.note(draft.source, "sweep", f"{problem} Split the sweep.")
+    lists = [name for name, value in points.fixed.items() if isinstance(value, list | dict)]
+    for rows in points.families(lists):
+        if not draft.has_problems:
+            _check_rules(draft, model, points if len(rows) == count else points.take(rows))
+    starts = (points.fixed.get(s.name) for s in model.settings if s.rank and s.section == "initial")
+    if (
+        not model.published
+        or points.fixed["until"]
+        or any(isinstance(x, list | Formula | FileArray) for x in starts)
+    ):
+        for rows in points.families(model.grouping(points), model.noisy(points)):
+            if not draft.has_problems:
+                with np.errstate(all="ignore"):
+                    shapes.check_family(draft, experiment, points.take(rows))
+
+
+def _check_rules(draft: Draft, model: Model, points: Points) -> None:
+    count = len(points)
     with np.errstate(all="ignore"):
         violations = [*model.violations(points), *_time_violations(model, points)]
     for violation in violations:
@@ -144,7 +222,8 @@ def _check_points(draft: Draft, experiment: Experiment) -> None:
 def _at(points: Points, name: str, row: int) -> str:
     value = points[name][row].item()
     if value == LIST:
-        return f"a list of {len(points.common(name))}"
+        given = points.common(name)
+        return shown(given) if isinstance(given, Formula) else f"a list of {len(given)}"
     return AUTO if value != value else str(value).lower().removesuffix(".0")
 
 
@@ -172,6 +251,16 @@ def _mention_idle_settings(draft: Draft, experiment: Experiment, command: str) -
         "multipliers": (points["measure"], "measure: true"),
         "samples": (points["traces"], "traces: true"),
     }
+    if model.disordered or model.draws_noise or "seed" in _used_names(draft):
+        effects.pop("seed", None)
+    elif "seed" not in model.effects(points):
+        effects["seed"] = np.zeros(1, bool), "disorder() or noise()"
+    effects.setdefault("dt", (model.noisy(points), "noise"))
+    effects["forcing_period"] = np.array([model.timed]), "t in the equations"
+    dropped = Meaning(model.default_lines(), model.dialect).parameters.keys() - _used_names(draft)
+    effects |= {
+        name: (np.zeros(1, bool), "a line that uses it") for name in dropped & draft.origin.keys()
+    }
     if command == "orbits":
         unused = (s.name for s in model.settings if s.section in ("initial", "run"))
         effects = dict.fromkeys(
@@ -181,5 +270,5 @@ def _mention_idle_settings(draft: Draft, experiment: Experiment, command: str) -
     defaults = {setting.name: setting.default for setting in model.settings}
     for name, (matters, needs) in effects.items():
         changed = name in points.swept or points.fixed[name] != defaults[name]
-        if changed and not matters.any():
+        if changed and name in draft.origin and not matters.any():
             _log.warning("%s: %s has no effect here; it needs %s.", draft.origin[name], name, needs)

@@ -1,17 +1,21 @@
 """One setting's value, from text or from a Python object."""
 
-import difflib
 import math
 import os
 import re
 import reprlib
-import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from neurosc.equations import graph
+from neurosc.equations.lowering import Dialect, Meaning
+from neurosc.equations.syntax import DASHES, Source, expression, spelled_out
+from neurosc.errors import UsageError, nearest
 from neurosc.models.declarations import Range, Setting
+from neurosc.models.formulas import Formula
 
 FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _MISTAKES = (
@@ -24,15 +28,16 @@ _MISTAKES = (
     (r"(\w+\.)?(a?range|seq) *\(.*", "Write {start: 1, stop: 7, step: 2}, which includes stop."),
     (r"(\w+\.)?(log|geom)space *\(.*", "Write {start: 1e-3, stop: 1, num: 4, scale: log}."),
     (r"[-+\d.e]+([, ]+[-+\d.e]+)+", "Write one number, or under sweep a list such as [1, 2]."),
-    (r"[-+\d.e ]+([/*^]+[-+\d.e ]+)+", "Write the result as a decimal, as in 0.333333 or 1e-3."),
+    (r"[\d.]+-[\d.]+", "For a range write {start: 1, stop: 5} under sweep; to subtract, 1 - 5."),
 )
 _FORMS = {
     "flag": "true or false",
     "text": "a name",
+    "names": "a list of names, as in [x, y]",
+    "array": "a list of numbers, or the name of a .npy or .csv file",
     "map": "whole numbers with their values, as in {1: -1, -1: 1}",
     "matrix": "lists of numbers, all of one length, as in [[1, 0], [0.5, 0.9]]",
 }
-DASHES = "−–—‐‑‒－"  # what word processors and PDFs make of a minus sign
 _TO_MINUS = str.maketrans(dict.fromkeys(DASHES, "-"))
 _OFFSET = Range(-1e6, 1e6, whole=True)
 MAX_MATRIX_NUMBERS = 100_000
@@ -42,6 +47,17 @@ _SHORT.maxlevel, _SHORT.maxlist, _SHORT.maxstring = 2, 4, 40
 
 class Refusal(Exception):
     """What is wrong with a value, and the remedy. The caller adds where it stands."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The names that an expression may use: by name, how many indices each takes."""
+
+    ranks: Mapping[str, int] = field(default_factory=dict)
+    size: str = "N"
+
+
+_CONSTANTS_ONLY = Scope()
 
 
 def shown(value: Any) -> str:
@@ -57,9 +73,8 @@ def shown(value: Any) -> str:
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    by_lower = {option.lower(): option for option in known}
-    close = difflib.get_close_matches(name.lower()[:100], by_lower, n=1)
-    return f"Did you mean {by_lower[close[0]]}?" if close else f"Choose from: {listed(known)}."
+    close = nearest(name, known)
+    return f"Did you mean {close}?" if close else f"Choose from: {listed(known)}."
 
 
 def listed(names: Iterable[str]) -> str:
@@ -68,11 +83,7 @@ def listed(names: Iterable[str]) -> str:
 
 def spelled(name: str) -> str:
     """In lower case, with Greek letters written out: θ₀ is theta0."""
-
-    def written_out(letter: re.Match[str]) -> str:
-        return unicodedata.name(letter[0]).split()[-1].lower().replace("lamda", "lambda")
-
-    return re.sub("[α-ω]", written_out, unicodedata.normalize("NFKC", name).lower())
+    return spelled_out(name).lower()
 
 
 def with_minus(text: str) -> str:
@@ -100,46 +111,102 @@ def expected(setting: Setting) -> str:
         return _FORMS[setting.form]
     forms = [*setting.words, *([str(setting.numbers)] if setting.numbers else [])]
     forms += ["a list of numbers"] if setting.list_of else []
+    forms += ["an expression in i"] if setting.rank == 1 else []
     return forms[0] if len(forms) == 1 else f"{listed(forms[:-1])} or {forms[-1]}"
 
 
-def number(value: Any, allowed: Range, wanted: str | None = None) -> float:
+def formula(
+    text: str, scope: Scope, wanted: str, rank: int = 0, words: Collection[str] = ()
+) -> Formula:
+    """`rank` is the number of indices, i and j, that it may use."""
+    refused = f"{shown(text)} is not allowed."
+    try:
+        parsed = expression(Source(text.strip()))
+        used = [index for index in "ij" if index in parsed.names() and index not in scope.ranks]
+        indices = (tuple(used[:1]) if rank == 1 else ("i", "j")[:rank]) if used else ()
+        meaning = Meaning((), Dialect(scope.size))
+        node = meaning.node(parsed, indices)
+    except UsageError as error:
+        problem = str(error).partition("\n")[0].lstrip(": ")
+        is_expression = re.search(r"[\w)]\s*[-+*/^(]", text)
+        raise Refusal(
+            f"{refused} {f'As an expression, {problem}' if is_expression else f'Write {wanted}.'}"
+        ) from None
+    for name, use in meaning.parameters.items():
+        if scope.ranks.get(name) != use.rank and not (indices and name == scope.size):
+            close = nearest(name, [known for known in (*scope.ranks, *words) if known != name])
+            remedy = f"Did you mean {close}?" if close else f"Add {shown(name)} under params."
+            if name == text.strip() and not close:
+                remedy = f"Write {wanted}."
+            raise Refusal(f"{refused} {remedy}")
+    if node.varies or (graph.contains([node], "disorder") and not scope.ranks):
+        raise Refusal(f"{refused} What changes in time, or by chance, belongs in the equations.")
+    found = Formula(text.strip())
+    found.size = scope.size
+    # Each element draws a number of its own.
+    found.indices = (
+        ("i", "j")[:rank] if graph.contains([node], "disorder") and not indices else indices
+    )
+    return found
+
+
+def number(
+    value: Any,
+    allowed: Range,
+    wanted: str | None = None,
+    scope: Scope = _CONSTANTS_ONLY,
+    **options: Any,
+) -> Any:
+    """Or the `Formula` for it, if it depends on names of the scope."""
     value, parsed = plain(value), math.nan
     if isinstance(value, str | int | float) and not isinstance(value, bool):
         try:
             parsed = float(with_minus(value) if isinstance(value, str) else value)
-        except (ValueError, OverflowError):
+        except OverflowError:
+            pass
+        except ValueError:
             for pattern, remedy in _MISTAKES:
                 if re.fullmatch(pattern, with_minus(shown(value)).strip().lower()):
                     raise Refusal(f"{shown(value)} is not a number. {remedy}") from None
+            found = formula(str(value), scope, str(wanted or allowed), **options)
+            if found.parameters or found.indices:
+                found.whole = allowed.whole
+                return found
+            try:
+                parsed = found.values(float).item()
+            except UsageError as error:
+                raise Refusal(f"{shown(value)} is not allowed. {error}") from None
     if not allowed.admits(parsed):
         raise Refusal(f"{shown(value)} is not allowed. Write {wanted or allowed}.")
     return int(parsed) if allowed.whole else parsed
 
 
-def _map(setting: Setting, value: Any) -> dict[int, float]:
+def _map(setting: Setting, value: Any, scope: Scope) -> dict[int, float]:
     if not (isinstance(value, Mapping) and value and setting.list_of):
         raise Refusal(f"{shown(value)} is not allowed. Write {expected(setting)}.")
     wanted = expected(setting)
-    pairs = {int(number(k, _OFFSET, wanted)): number(v, setting.list_of) for k, v in value.items()}
+    pairs = {
+        int(number(k, _OFFSET, wanted)): number(v, setting.list_of, None, scope)
+        for k, v in value.items()
+    }
     if len(pairs) < len(value) or getattr(value, "repeated", False):
         raise Refusal("a key is given twice. Keep one.")
     return dict(sorted(pairs.items()))
 
 
-def _matrix(setting: Setting, value: Any) -> list[list[float]]:
+def _matrix(setting: Setting, value: Any, scope: Scope) -> list[list[float]]:
     rows = [plain(row) for row in value] if isinstance(value, list) else []
     for row in rows:
         refuse_decimal_commas(row, setting.list_of)
     lengths = {len(row) if isinstance(row, list) else 0 for row in rows}
     if len(lengths) != 1 or 0 in lengths or not setting.list_of:
-        raise Refusal(f"{shown(value)} is not allowed. Write {expected(setting)}.")
+        raise Refusal(f"{shown(value)} is not allowed. Write {_FORMS['matrix']}.")
     if len(rows) * len(rows[0]) > MAX_MATRIX_NUMBERS:
         raise Refusal(f"holds more than the limit of {MAX_MATRIX_NUMBERS:,} numbers.")
-    return [[number(item, setting.list_of) for item in row] for row in rows]
+    return [[number(item, setting.list_of, None, scope) for item in row] for row in rows]
 
 
-def convert(setting: Setting, value: Any) -> Any:
+def convert(setting: Setting, value: Any, scope: Scope = _CONSTANTS_ONLY) -> Any:
     value = plain(value)
     word = str(value).strip().lower() if isinstance(value, str | bool) else None
     if setting.form == "flag" and word in FLAGS:
@@ -150,18 +217,35 @@ def convert(setting: Setting, value: Any) -> Any:
         if re.search(r"[\x00-\x1f\ud800-\udfff]", str(value)):
             raise Refusal(f"{shown(value)} holds a control character. Use single quotes, or none.")
         return str(value)
-    if setting.form in ("map", "matrix"):
-        return _map(setting, value) if setting.form == "map" else _matrix(setting, value)
+    if setting.form == "names":
+        names = value.replace(",", " ").split() if isinstance(value, str) else value
+        if isinstance(names, list) and all(isinstance(name, str) for name in names):
+            return list(dict.fromkeys(map(spelled_out, names))) or None
+    if setting.form == "map":
+        return _map(setting, value, scope)
+    if setting.form == "matrix" or (setting.rank == 2 and isinstance(value, list)):
+        return _matrix(setting, value, scope)
     if word in setting.words:
         return word
     if setting.list_of and isinstance(value, list) and value:
         refuse_decimal_commas(value, setting.list_of)
-        return [number(item, setting.list_of) for item in value]
+        return [number(item, setting.list_of, None, scope) for item in value]
     if isinstance(value, list | Mapping) and setting.section != "output":
         raise Refusal(
             f"{shown(value)} is not allowed here. Write {expected(setting)}; "
             "several values go under sweep."
         )
     if setting.numbers:
-        return number(value, setting.numbers, expected(setting))
+        return number(
+            value, setting.numbers, expected(setting), scope, rank=setting.rank, words=setting.words
+        )
+    if (
+        setting.rank
+        and setting.form == "value"
+        and scope.ranks
+        and isinstance(value, str | float | int)
+    ):
+        found = formula(str(value), scope, expected(setting), setting.rank, setting.words)
+        found.indices = found.indices or ("i",)
+        return found
     raise Refusal(f"{shown(value)} is not allowed. Write {expected(setting)}.")

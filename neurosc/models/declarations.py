@@ -37,8 +37,9 @@ class Setting:
     numbers: Range | None = None
     words: tuple[str, ...] = ()
     list_of: Range | None = None
-    form: Literal["value", "flag", "text", "map", "matrix"] = "value"
+    form: Literal["value", "flag", "text", "names", "map", "matrix", "array"] = "value"
     list_with: str | None = None  # the setting without which it takes no list
+    rank: int = 0  # the indices of an array, or of a start that an expression can give
 
     @property
     def optional(self) -> bool:
@@ -47,7 +48,7 @@ class Setting:
 
     @property
     def sweepable(self) -> bool:
-        return self.section != "output" and not self.optional
+        return self.section != "output" and not self.optional and self.form != "array"
 
     @property
     def continuous(self) -> bool:
@@ -60,6 +61,7 @@ class Column:
     description: str
     kind: Literal["number", "word", "flag"] = "number"
     needs: str | None = None  # the setting without which the column is left out
+    dims: tuple[str, ...] = ()  # of a variable, besides those of the sweep and the samples
 
     def blank(self, count: int) -> Array:
         if self.kind == "word":
@@ -69,6 +71,9 @@ class Column:
 
 POSITIVE = Range(1e-12, 1e12)
 STATE = Range(-1e12, 1e12)
+ANY = Range(-1e300, 1e300)
+MAX_ELEMENTS = 1_000_000
+STATISTICS = {"min": "Least", "max": "Greatest", "mean": "Mean"}
 _TIME = Range(1e-15, 1e15)
 
 SHARED_SETTINGS = (
@@ -79,14 +84,28 @@ SHARED_SETTINGS = (
     Setting("seed", "run", "Seed of the random numbers", 0, Range(0, 1e15, whole=True)),
     Setting("measure", "run", "false: only integrate, to a numeric t_end", True, form="flag"),
     Setting("multipliers", "run", "false: skip floquet and stability", True, form="flag"),
-    Setting("lyapunov", "run", "Also measure the largest Lyapunov exponent", False, form="flag"),
+    Setting(
+        "lyapunov",
+        "run",
+        "Estimate Lyapunov exponents for longer, and for every run",
+        False,
+        form="flag",
+    ),
+    Setting("lyapunov_time", "run", "Least length of that estimate", AUTO, _TIME, (AUTO,)),
+    Setting("until", "run", "Stop when this condition first holds", None, form="text"),
+    Setting(
+        "forcing_period", "run", "Period with which t drives the equations", AUTO, _TIME, (AUTO,)
+    ),
     Setting("carry", "run", "Axis along which each run starts from the last", None, form="text"),
     Setting("path", "output", "Where the result goes", None, form="text"),
     Setting("traces", "output", "Keep the time series (default: simulate only)", None, form="flag"),
     Setting("samples", "output", "Samples in a trace", AUTO, Range(2, 1e8, whole=True), (AUTO,)),
+    Setting("observe", "output", "Named values to trace and to summarise", None, form="names"),
 )
 
 OUTCOME = Column("outcome", "What the run reached", "word")
+ATTRACTOR = Column("attractor", "fixed_point, periodic, torus or chaos, if that is known", "word")
+ROTATION = Column("rotation", "Turns of the oscillation in a period of the forcing")
 REASON = Column("reason", "Why a value is missing, or what else to know", "word")
 PERIOD = Column("period", "Period")
 STABILITY = Column("stability", "Stability of the state reached", "word")
@@ -98,8 +117,10 @@ FOUND = Column("found", "Whether the orbit was solved", "flag")
 SHARED_COLUMNS = (
     STABILITY,
     FLOQUET,
-    Column("lyapunov_exponent", "Largest Lyapunov exponent", needs="lyapunov"),
-    Column("lyapunov_uncertainty", "Its estimated absolute error", needs="lyapunov"),
+    Column("lyapunov_exponent", "Largest Lyapunov exponent"),
+    Column("lyapunov_uncertainty", "Its estimated absolute error"),
+    Column("lyapunov_second", "Second largest Lyapunov exponent"),
+    Column("lyapunov_second_uncertainty", "Its estimated absolute error"),
     UNCERTAINTY,
     Column("t_final", "Time at which the run stopped"),
     REASON,

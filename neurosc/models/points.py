@@ -1,6 +1,7 @@
 """The settings of many runs at once."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,8 +9,9 @@ import numpy as np
 
 from neurosc.arrays import Array, Columns, rows_of
 from neurosc.models.declarations import AUTO
+from neurosc.models.formulas import FileArray, Formula, formulas_in, resolved
 
-LIST = "list"  # stands for the value of a setting that is a list or a map
+LIST = "list"  # stands for the value of a setting that is an array or a map
 
 _SEEDS = 2**53  # a float holds every whole number below this, and kernels keep a seed as one
 
@@ -29,13 +31,73 @@ class Points:
         if name in self.swept:
             return self.swept[name]
         value = self.fixed[name]
-        if isinstance(value, list | dict):
+        if isinstance(value, Formula) and not value.indices:
+            values = self.evaluated(value)
+            return values.astype(int) if value.whole else values
+        if isinstance(value, list | dict | Formula | FileArray):
             value = LIST
         return np.broadcast_to(np.nan if value is None or value == AUTO else value, self.count)
 
     def common(self, name: str) -> Any:
         """The value of a setting that these points share."""
-        return self.swept[name][0].item() if name in self.swept else self.fixed[name]
+        value = self.fixed.get(name)
+        if name in self.swept or (isinstance(value, Formula) and not value.indices):
+            return (self.swept[name] if name in self.swept else self._first()[name])[0].item()
+        if isinstance(value, list | dict) and any(formulas_in(value)):
+            return resolved(value, lambda formula: self._first().evaluated(formula).item())
+        return self.fixed[name]
+
+    def _first(self) -> "Points":
+        return self.take(np.zeros(1, int))
+
+    def _lookup(self, name: str) -> Any:
+        return self.common(name) if self[name][0] == LIST else self[name]
+
+    def evaluated(self, formula: Formula) -> Array:
+        values = np.empty(self.count)
+        for rows in self.families(formula.shaping):
+            values[rows] = formula.values(self.take(rows)._lookup)
+        # N/3 can miss the whole number that it is by round-off.
+        return np.where(
+            formula.whole & np.isclose(values, values.round(), 0, 1e-9), values.round(), values
+        )
+
+    def array(self, name: str, shape: tuple[int, ...]) -> Array:
+        """By point and element, from a number, a list, a file or an expression in the indices."""
+        value = self.fixed.get(name)
+        if isinstance(value, Formula) and value.indices:
+            values = value.values(lambda k: shape[0] if k == value.size else self._lookup(k))
+            values = values.reshape(
+                len(values), *values.shape[1:] + (1,) * (len(shape) + 1 - values.ndim)
+            )
+        elif self[name][0] == LIST:
+            values = np.asarray(self.common(name), float)
+        else:
+            values = self[name].reshape(-1, *[1] * len(shape))
+        return np.array(np.broadcast_to(values, (self.count, *shape)), float)
+
+    def behind(self, names: Iterable[str]) -> set[str]:
+        """The swept settings that these are, or are computed from."""
+        found = set()
+        for name in names:
+            if name in self.swept:
+                found.add(name)
+            else:
+                found |= self.behind(
+                    p for f in formulas_in(self.fixed.get(name)) for p in f.parameters
+                )
+        return found
+
+    def families(self, names: Iterable[str], *others: Array) -> list[Array]:
+        """The rows, in groups that agree in these settings and in any other arrays."""
+        keys = (*others, *(self.swept[name] for name in sorted(self.behind(names))))
+        family = np.zeros(self.count, int)
+        for values in keys:
+            if (values != values[:1]).any():
+                kinds, kind = np.unique(values, return_inverse=True)
+                family = np.unique(family * len(kinds) + kind, return_inverse=True)[1]
+        order = np.argsort(family, kind="stable")
+        return np.split(order, np.flatnonzero(np.diff(family[order])) + 1)
 
     def given(self, name: str) -> bool:
         """Whether the setting is swept, or is anything but absent, false or 0."""
@@ -57,7 +119,9 @@ class Points:
         seeds = self["seed"].astype(np.int64)
         if not self.carried:
             return seeds
-        state = np.column_stack([self.carried[name] for name in sorted(self.carried)])
+        state = np.column_stack(
+            [self.carried[k].reshape(self.count, -1) for k in sorted(self.carried)]
+        )
         along = self.swept.get(self.fixed.get("carry", ""), np.zeros(self.count))
         known = ~np.isnan(state)  # NaN also pads a state to the size of the sweep's largest
         for row in np.flatnonzero(known.any(axis=1)):

@@ -7,17 +7,24 @@ from typing import Any
 import numpy as np
 
 from neurosc.arrays import Array, Columns
+from neurosc.integration.runs import Monitor, Runs, unmonitored
 from neurosc.models.interface import Model
 from neurosc.models.points import Points
-from neurosc.numerics.runs import Monitor, Runs, unmonitored
 
 _SAMPLES_IN_A_PERIOD, _FEWEST_SAMPLES, _MOST_SAMPLES = 24, 1001, 50_001
+_SAMPLES_IN_A_STEP = 4
 _NUMBERS_IN_ALL_TRACES, _BARE_SAMPLES = 10_000_000, 101
 
 
-def samples_to_show(model: Model, points: Points, span: Array | float) -> int:
-    """Enough samples to show the waveform over this time, within a bound on the traces' size."""
-    wanted = np.max(_SAMPLES_IN_A_PERIOD * span / model.shortest_period(points))
+def samples_to_show(
+    model: Model, points: Points, span: Array | float, steps: Array | float = np.inf
+) -> int:
+    """Enough samples to show the waveform over this time, within a bound on the traces' size.
+
+    Where no theory gives a period, the steps that the run took show how much happens in it.
+    """
+    wanted = _SAMPLES_IN_A_PERIOD * span / model.shortest_period(points)
+    wanted = np.max(np.where(np.isnan(wanted), _SAMPLES_IN_A_STEP * steps, wanted))
     wanted = np.clip(np.ceil(wanted / 100) * 100 + 1, _FEWEST_SAMPLES, _MOST_SAMPLES)
     room = _NUMBERS_IN_ALL_TRACES // (len(points) * (int(model.size(points).max()) + 1))
     iterates = np.where(model.discrete(points), span, np.inf).max() + 1
@@ -25,16 +32,23 @@ def samples_to_show(model: Model, points: Points, span: Array | float) -> int:
 
 
 def keep_traces(
-    model: Model, points: Points, runs: Runs, span: Array, samples: int
+    model: Model, points: Points, runs: Runs, span: Array, samples: int, since: float = 0
 ) -> Callable[[], Columns]:
     """Call the result once the runs have advanced."""
     t = np.arange(samples) * (span[:, None] / (samples - 1))
     t[:, -1] = span
     if model.discrete(points)[0]:
         t = t.round()
-    times = t / model.time_unit(points)[:, None]
-    states = runs.keep_samples(np.minimum(times, runs.table.end[:, None], out=times))
-    return lambda: {"t": t} | model.unpack(points, states)
+    times = (since + t) / model.time_unit(points)[:, None]
+    states = runs.keep_samples(np.minimum(times, runs.end[:, None], out=times))
+
+    def read() -> Columns:
+        dynamics = model.dynamics(points)
+        variables = dynamics.unpack(states)
+        observed = dynamics.named((column.name for column in model.observed), variables, since + t)
+        return {"t": t} | variables | observed
+
+    return read
 
 
 def run_traces(
@@ -43,10 +57,13 @@ def run_traces(
     span: Array,
     samples: int,
     monitor: Monitor,
+    since: float = 0,
 ) -> Columns:
     """No step is cut short at `span`, so the steps are those of the run that was measured."""
     runs = model.start(points, monitor)
-    read = keep_traces(model, points, runs, span, samples)
+    if since:  # equations that depend on t must go on from their own time
+        runs = runs.resumed_at(since / model.time_unit(points))
+    read = keep_traces(model, points, runs, span, samples, since)
     runs.advance(until=runs.table.sample_times[:, -1])
     return read()
 
@@ -73,14 +90,24 @@ class SingleRun:
         return self.stored or self.opening(self["t_final"])
 
     def opening(self, span: float) -> Columns:
-        return self._trace(self.point, span)
+        trace = self._trace(self.point, span)
+        first = {name: (self.stored or trace)[name][:1] for name in self.final}
+        if all(
+            np.allclose(x[*map(slice, trace[k][:1].shape)], trace[k][:1]) for k, x in first.items()
+        ):
+            return trace
+        # The release that stored this run chose its start in another way.
+        return self._trace(
+            self.model.undisturbed(self.point.starting_from(first), self.point["t_end"]), span
+        )
 
     def following(self, span: float) -> Columns:
         """From the final state on, with time counted from there."""
         onwards = self.model.undisturbed(self.point.starting_from(self.final), np.array([span]))
-        return self._trace(onwards, span)
+        onwards = onwards.with_fixed(until=None)
+        return self._trace(onwards, span, self["t_final"] if self.model.timed else 0)
 
-    def _trace(self, point: Points, span: float) -> Columns:
+    def _trace(self, point: Points, span: float, since: float = 0) -> Columns:
         samples = samples_to_show(self.model, point, span)
-        traces = run_traces(self.model, point, np.array([span]), samples, unmonitored)
+        traces = run_traces(self.model, point, np.array([span]), samples, unmonitored, since)
         return {name: values[0] for name, values in traces.items()}

@@ -1,1 +1,1 @@
-"""Lanes, steppers and estimators. Nothing here knows a model."""
+"""Estimators and solvers on plain arrays. Nothing here knows a model."""

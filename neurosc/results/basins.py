@@ -5,6 +5,7 @@ import numpy as np
 from neurosc.arrays import Array, Columns
 from neurosc.config.experiment import Experiment
 from neurosc.results.groups import Group, Variable
+from neurosc.results.identity import distinct_states
 
 _Z = 1.959963984540054  # standard deviations in half a 95% interval
 
@@ -25,21 +26,31 @@ def _share(name: str, dims: tuple[str, ...], hits: Array, trials: Array, meaning
     )
 
 
-def basin_group(experiment: Experiment, summary: Columns) -> Group | None:
+def basin_group(experiment: Experiment, summary: Columns, final: Group) -> Group | None:
     axes = [axis.name for axis in experiment.axes]
     if "seed" not in axes or not experiment.points["measure"].any():
         return None
     seeds = experiment.lines(experiment.axes[axes.index("seed")])
     dims = tuple(name for name in axes if name != "seed")
     shape = tuple(len(axis) for axis in experiment.axes if axis.name != "seed")
-    reached = experiment.model.state_names(summary)
+    reached = distinct_states(experiment, summary, final, seeds)
     names = sorted(set(reached), key=lambda name: (name.rstrip("0123456789"), len(name), name))
-    counts = np.stack([(reached == name)[seeds].sum(axis=1) for name in names], axis=-1)
+    counts, examples = np.zeros((2, len(seeds), len(names)), int)
+    for place, name in enumerate(names):
+        hits = (reached == name)[seeds]
+        first = experiment.points["seed"][seeds[0, hits.argmax(axis=1)]]
+        counts[:, place], examples[:, place] = (
+            hits.sum(axis=1),
+            np.where(hits.any(axis=1), first, -1),
+        )
     counts, trials = counts.reshape(*shape, -1), np.array(seeds.shape[1])
 
     variables = {
         "state": Variable(("state",), np.array(names, object), "The state reached"),
         "count": Variable((*dims, "state"), counts, "Starts that reach it"),
+        "example_seed": Variable(
+            (*dims, "state"), examples.reshape(counts.shape), "A seed that does, or -1"
+        ),
     }
     variables |= _share("share", (*dims, "state"), counts, trials, "Their share").variables
     won = experiment.model.prediction_won(summary)

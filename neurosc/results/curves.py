@@ -111,9 +111,9 @@ def _panel(axes: Any, x: Array, table: Columns, quantity: Quantity, along: str) 
             values = row[name] if quantity.name else np.where(row[name], np.abs(row[name]), np.nan)
             shade = colour if len(x) > 1 else shade
             key[quantity.beside[name]] = axes.plot(x[family], values, color=shade, **look)[0]
-    if quantity.name:
+    if quantity.name and not quantity.band:
         panels.scale_for(axes, table[quantity.name])
-    elif any((np.abs(table[name]) > 0).any() for name in beside):
+    elif not quantity.name and any((np.abs(table[name]) > 0).any() for name in beside):
         axes.set_yscale("log")
 
     samples = [Line2D([], []) for _ in key]
@@ -136,6 +136,8 @@ def _measurements(
     if _revisits(x):
         rising = np.diff(x, prepend=2 * x[0] - x[1]) > 0
         legs = [("going up", rising, "^", colour), ("going down", ~rising, "v", style.RED)]
+    if quantity.band:
+        axes.vlines(x, *(row[end] for end in quantity.band), color=colour, linewidth=1, alpha=0.5)
     if quantity.error in row:
         axes.errorbar(x, values, row[quantity.error], fmt="none", color=colour, linewidth=0.8)
     for name, leg, marker, shade in legs:

@@ -133,7 +133,7 @@ def draw_waveforms(
         if t[-1] > 10 * t[-2]:  # the rest of a long cycle is all trough
             t[-1] = np.nan
         for name, line in zip(names, cycle(("-", "--"))):
-            text = ", ".join(filter(None, (label, panels.symbol(name))))
+            text = ", ".join(filter(None, (label, style.symbol(name))))
             time.plot(t, waveform[name][row], line, color=colour, label=text)
         plane.plot(multipliers[row].real, multipliers[row].imag, "o", color=colour, markersize=5)
     style.label(time, "time", "one period")

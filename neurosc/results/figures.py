@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from neurosc import style
 from neurosc.arrays import rows_of, state_column, states
 from neurosc.config.experiment import Experiment
-from neurosc.config.validation import stored_experiment
 from neurosc.errors import UsageError
 from neurosc.models.interface import Quantity
 from neurosc.models.traces import SingleRun
@@ -31,18 +31,19 @@ from neurosc.results.panels import settings_text, words_of
 from neurosc.results.view import MOST_CURVES, View, choose_view
 
 _MARK_FIELD = {".png": "Description", ".svg": "Description", ".pdf": "Subject"}
+_LONGEST_CHANGES = 90  # characters of a title
 _SMALL_TRACES = 50_000_000  # numbers; from larger ones, a run is computed again and not read
 
 
 def draw(
     groups: dict[str, Group],
-    config: str,
+    experiment: Experiment,
     x: str | None,
     y: str | None,
     value: str | None,
     at: Mapping[str, Any],
 ) -> Figure:
-    experiment, figure = stored_experiment(config), Figure(layout="constrained")
+    figure = Figure(layout="constrained")
     view = choose_view(experiment, groups[SUMMARY], x, y, value, at)
     few = view.form == "run" or (view.rows.size <= MOST_CURVES and not (x or y or value))
     words = [name for name in (state_column(view.table), "verdict") if name in view.table]
@@ -62,11 +63,20 @@ def draw(
             draw_sweep = draw_curves if view.form == "curves" else draw_maps
             draw_sweep(figure, view, chosen, experiment.model.bands, events)
     findings = ", ".join(words_of(view.table, name)[0, 0].replace("_", " ") for name in uniform)
-    title = f"{experiment.model.title}: {_settings(experiment, view)}"
+    title = f"{_name(experiment)}: {_settings(experiment, view)}".removesuffix(": ")
     if findings:
         title += f" — {findings}"
     figure.suptitle(textwrap.fill(title, int(10 * figure.get_figwidth())), fontsize="large")
     return figure
+
+
+def _name(experiment: Experiment) -> str:
+    """It tells changed equations from the published ones."""
+    model = experiment.model
+    if model.published or not model.default_lines():
+        return model.title
+    lines = "; ".join(line.text for line in model.changes)
+    return f"{model.title} with {style.literal(textwrap.shorten(lines, _LONGEST_CHANGES, placeholder=' …'))}"
 
 
 def _settings(experiment: Experiment, view: View) -> str:
@@ -79,13 +89,18 @@ def _settings(experiment: Experiment, view: View) -> str:
         and isinstance(value := experiment.fixed.get(setting.name), str | int | float)
         and setting.name not in idle
         and (value or setting.default != 0)
+        and (value != setting.default or experiment.model.published or not setting.words)
     }
     return settings_text(settings | view.fixed)
 
 
 def _quantities(experiment: Experiment, view: View, words: list[str]) -> list[Quantity]:
     if view.value:
-        declared = (q for q in experiment.model.quantities if q.name == view.value)
+        declared = (
+            q
+            for q in (*experiment.model.quantities, *experiment.model.range_panels())
+            if q.name == view.value
+        )
         return [next(declared, Quantity(view.value, view.value))]
 
     def has_values(quantity: Quantity) -> bool:

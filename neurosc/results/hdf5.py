@@ -16,7 +16,7 @@ from neurosc.errors import UsageError
 from neurosc.results.groups import BLOCK_NUMBERS, Group, OnDisk, Variable
 from neurosc.results.netcdf import legal_names, renamed
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUMMARY = "/"
 
 _BLOCK_WORDS = 200_000  # a write cannot be interrupted, so each is kept short

@@ -11,21 +11,12 @@ from matplotlib.ticker import MaxNLocator
 from neurosc import style
 from neurosc.arrays import Array, Columns, state_column, states
 
-_SYMBOLS = {
-    "alpha": "α",
-    "beta": "β",
-    "eta": "η",
-    "tau": "τ",
-    "theta": "θ",
-    "theta0": "θ₀",
-    "noise": "noise σ",
-}
 _WORD_COLOURS = {
     word: colour
     for colour, words in {
         style.BLUE: ("wave", "cycle", "stable", "found"),
         style.GREEN: ("fixed_point", "pinned"),
-        style.PINK: ("mixed",),
+        style.PINK: ("mixed", "chaos"),
         style.ORANGE: ("wave (unstable)", "cycle (unstable)", "unstable"),
         style.RED: ("diverged", "past blow-up"),
         style.GREY: ("unsettled", "marginal"),
@@ -38,12 +29,10 @@ _WORD_COLOURS = {
 }
 
 
-def symbol(name: str) -> str:
-    return _SYMBOLS.get(name, style.literal(name))
-
-
 def settings_text(settings: dict[str, Any]) -> str:
-    return ", ".join(f"{symbol(name)} = {style.number(value)}" for name, value in settings.items())
+    return ", ".join(
+        f"{style.symbol(name)} = {style.number(value)}" for name, value in settings.items()
+    )
 
 
 def is_words(values: Array) -> bool:
@@ -65,7 +54,7 @@ def wants_log(values: Array, ratio: float = 100) -> bool:
 def positions(axes: Any, direction: str, name: str, values: Array) -> Array:
     """Labels and scales one direction for these values, and returns where they lie."""
     axis = getattr(axes, f"{direction}axis")
-    axis.set_label_text(symbol(name))
+    axis.set_label_text(style.symbol(name))
     if is_words(values) or (values.size < 100 and np.isnan(values).any()):  # NaN on an axis is auto
         names = list(dict.fromkeys(map(style.number, values.ravel().tolist())))
         axis.set_ticks(range(len(names)), names)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import html
+import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +20,8 @@ from neurosc.results.netcdf import legal_names, renamed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from neurosc.config.experiment import Experiment
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +71,23 @@ class Result:
     def config(self) -> str:
         """YAML that gives these numbers again."""
         return self.attributes["config"]
+
+    @property
+    def equations(self) -> str:
+        """The lines that were run."""
+        return self.attributes.get("equations") or self.experiment.equations()
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        """Its arrays come from the result, so their files are not needed."""
+        from neurosc.config.validation import stored_experiment
+        from neurosc.models.formulas import FileArray
+
+        files = json.loads(self.attributes.get("files", "{}"))
+        arrays = {
+            k: FileArray(**file, numbers=self.groups["inputs"][k]) for k, file in files.items()
+        }
+        return stored_experiment(self.config, arrays)
 
     @property
     def swept(self) -> tuple[str, ...]:
@@ -123,7 +144,7 @@ class Result:
         with drawing():
             from neurosc.results.figures import draw, save_figure
 
-            figure = draw(self.groups, self.config, x, y, value, at)
+            figure = draw(self.groups, self.experiment, x, y, value, at)
             if file:
                 save_figure(figure, file, self.attributes["digest"], overwrite)
         return figure

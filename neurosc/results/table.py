@@ -11,7 +11,6 @@ from rich.console import Console
 from rich.table import Table
 
 from neurosc.arrays import Array, Columns, rows_of, state_column, states
-from neurosc.models import MODELS
 from neurosc.models.declarations import AUTO
 from neurosc.results.groups import Group
 from neurosc.results.result import Result
@@ -32,7 +31,7 @@ def summary_text(result: Result) -> str:
     table = result.summary.table()
     with console.capture() as text:
         if len(table["reason"]) == 1:
-            console.print(_listing(table))
+            console.print(_listing(table, result.experiment.points.given("lyapunov")))
         else:
             for part in _sweep(table, result):
                 console.print(part)
@@ -61,10 +60,13 @@ def _setting_cells(name: str, values: Array) -> list[str]:
     return cells
 
 
-def _listing(table: Columns) -> Table:
+def _listing(table: Columns, asked_exponents: bool) -> Table:
     if "outcome" in table:
         table = table | {"outcome": states(table)}
-    cells = {name: _cells(name, values)[0] for name, values in table.items() if name != "point"}
+    hidden = {"point"}
+    if table.get("attractor", [""])[0] in ("fixed_point", "periodic") and not asked_exponents:
+        hidden |= {name for name in table if name.startswith("lyapunov_")}
+    cells = {name: _cells(name, values)[0] for name, values in table.items() if name not in hidden}
     listing = Table(box=None, show_header=False, pad_edge=False)
     listing.add_column(no_wrap=True)
     for name, cell in cells.items():
@@ -123,7 +125,7 @@ def _whole_grid(table: Columns, settings: Columns) -> Table:
 def _sweep(table: Columns, result: Result) -> list[Table | str]:
     count, swept, lead = len(table["reason"]), result.swept, state_column(table)
     table = table | {lead: states(table)}
-    names = dict.fromkeys((*swept, lead, *MODELS[result.attributes["model"]].headline(table)))
+    names = dict.fromkeys((*swept, lead, *result.experiment.model.headline(table)))
     shown = rows_of({name: table[name] for name in names if name in table}, _shown_rows(count))
     parts: list[Table | str] = [_grid(shown, count, {lead, "verdict"}, swept)]
     if count > _MOST_ROWS:
@@ -150,6 +152,7 @@ def _basins(basins: Group, summary: Group) -> list[Table | str]:
 
     settings = {name: table[name] for name in axes}
     reached = {"state": table["state"], "count": table["count"], "share": percent("share")}
+    reached |= {name: table[name] for name in ("example_seed",) if name in table}
     some = table["count"] > 0
     grid = _whole_grid(rows_of(reached, some), rows_of(settings, some))
     parts: list[Table | str] = ["\nBasins, with 95% intervals", grid]

@@ -40,18 +40,18 @@ class Family:
 class Batches:
     def __init__(self, model: Model, points: Points, rows: Array, samples: int) -> None:
         self._began = time.monotonic()
-        family, chosen = np.zeros(len(rows), int), replace(points, carried={}).take(rows)
-        names = {*model.structure, "measure", "multipliers", "lyapunov"} & points.swept.keys()
-        for values in (model.noisy(chosen), *(chosen[name] for name in sorted(names))):
-            kinds, kind = np.unique(values, return_inverse=True)
-            family = family * len(kinds) + kind
-        order = np.argsort(family, kind="stable")
+        chosen = replace(points, carried={}).take(rows)
+        names = {*model.grouping(points), "measure", "multipliers", "lyapunov"}
         self._families = []
         sizes = model.size(points)
-        for members in np.split(rows[order], np.flatnonzero(np.diff(family[order])) + 1):
+        for family in chosen.families(names, model.noisy(chosen)) if rows.size else ():
+            members = rows[family]
             if members.size:
                 size = int(sizes[members[0]])
-                largest = max(1, BLOCK_NUMBERS // ((size + 1) * (samples + _WORKING_COPIES)))
+                numbers = (size + 1) * (samples + _WORKING_COPIES)
+                if not model.published:  # each run may have arrays of its own
+                    numbers += model.dynamics(points.take(members[:1])).stepper.numbers_of_a_run
+                largest = max(1, BLOCK_NUMBERS // numbers)
                 # A power of two fills whole vectors, whatever their width.
                 smallest = min(2 ** (255 // size).bit_length(), _WIDEST_VECTOR, largest)
                 self._families.append(Family(_mixed(members, smallest), smallest, largest))

@@ -37,6 +37,7 @@ class Collector:
         self._experiment, self._workers = experiment, workers
         self._folder, self._report = folder, report
         self._widest = int(experiment.model.elements(experiment.points).max())
+        self._dims = {column.name: column.dims for column in experiment.model.traced}
         self._arrays: Columns = {}
         self._trace_pieces: list[Path] = []
         self._running: dict[Future[Any], tuple[Family, Array, str]] = {}  # and each batch's name
@@ -151,8 +152,13 @@ class Collector:
 
     def _padded(self, name: str, values: Array) -> Array:
         """Where sizes are swept, NaN fills a variable up to the largest."""
-        has_elements = values.ndim == {"final": 2, "traces": 3}.get(name.partition("/")[0])
-        if not has_elements or values.shape[-1] == self._widest:
+        group, _, variable = name.partition("/")
+        first = {"final": 1, "traces": 2}.get(group, values.ndim)
+        dims = self._dims.get(variable, ())[: values.ndim - first]
+        missing = [(0, 0)] * values.ndim
+        for axis, dim in enumerate(dims, first):
+            if dim.endswith(self._experiment.model.element):
+                missing[axis] = (0, self._widest - values.shape[axis])
+        if not np.any(missing):
             return values
-        missing = [(0, 0)] * (values.ndim - 1) + [(0, self._widest - values.shape[-1])]
         return np.pad(values, missing, constant_values=np.nan)

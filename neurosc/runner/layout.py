@@ -6,6 +6,7 @@ import numpy as np
 
 from neurosc.arrays import Array, Columns
 from neurosc.config.experiment import Experiment
+from neurosc.models.declarations import Column
 from neurosc.results.groups import Group, OnDisk, Variable
 
 # Each group that has arrays for every point, and its dimensions after those of the sweep.
@@ -15,7 +16,10 @@ POINT_GROUPS = {
     "waveform": ("phase",),
     "multipliers": ("multiplier",),
 }
-_MEANING = {"t": "Time", "real": "Real part", "imag": "Imaginary part"}
+_COLUMNS = {
+    name: Column(name, meaning)
+    for name, meaning in (("t", "Time"), ("real", "Real part"), ("imag", "Imaginary part"))
+}
 
 
 def summary_group(experiment: Experiment, command: str, summary: Columns) -> Group:
@@ -38,7 +42,25 @@ def summary_group(experiment: Experiment, command: str, summary: Columns) -> Gro
 
 
 def point_group(experiment: Experiment, name: str, arrays: Mapping[str, Array | OnDisk]) -> Group:
-    model = experiment.model
-    dims = (*(axis.name for axis in experiment.axes), *POINT_GROUPS[name], model.element)
-    meaning = _MEANING | {variable.name: variable.description for variable in model.variables}
-    return Group({k: Variable(dims[: len(v.shape)], v, meaning[k]) for k, v in arrays.items()})
+    outer = (*(axis.name for axis in experiment.axes), *POINT_GROUPS[name])
+    columns = _COLUMNS | {column.name: column for column in experiment.model.traced}
+    return Group(
+        {
+            k: Variable((*outer, *columns[k].dims)[: len(v.shape)], v, columns[k].description)
+            for k, v in arrays.items()
+        }
+    )
+
+
+def input_group(experiment: Experiment) -> Group:
+    """The arrays that were read from files."""
+    return Group(
+        {
+            name: Variable(
+                (f"{name}_row", f"{name}_column")[: file.numbers.ndim],
+                file.numbers,
+                f"Read from {file.path}",
+            )
+            for name, file in experiment.files.items()
+        }
+    )

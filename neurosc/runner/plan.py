@@ -1,5 +1,6 @@
 """The tasks that make up each command, and the Result that they add up to."""
 
+import json
 import platform
 import time
 from collections.abc import Iterator
@@ -27,7 +28,7 @@ from neurosc.results.result import Result
 from neurosc.runner import tasks
 from neurosc.runner.bifurcations import bifurcation_group, brackets
 from neurosc.runner.collector import Collector
-from neurosc.runner.layout import POINT_GROUPS, point_group, summary_group
+from neurosc.runner.layout import POINT_GROUPS, input_group, point_group, summary_group
 
 MAX_TRACE_NUMBERS = 200_000_000  # of one run, whose trace is held in memory as it is computed
 MAX_ORBITS = 1_000_000  # their waveforms are held in memory
@@ -55,6 +56,16 @@ class Plan:
     options: dict[str, Any] = field(default_factory=dict)
     earlier: Result | None = None  # stored runs to use again
 
+    def __post_init__(self) -> None:
+        self.experiment.model.refuse(self.command)
+
+    @cached_property
+    def files(self) -> str:
+        """As JSON: the path and the hash of each array's file."""
+        return json.dumps(
+            {k: {"path": f.path, "sha256": f.sha256} for k, f in self.experiment.files.items()}
+        )
+
     @cached_property
     def config(self) -> str:
         return self.experiment.to_yaml()
@@ -62,16 +73,20 @@ class Plan:
     @cached_property
     def digest(self) -> str:
         runs = self.earlier.attributes["digest"] if self.earlier else ""
-        return digest(self.command, self.config, repr(self.options), runs, code_digest())
+        return digest(
+            self.command, self.config, self.files, repr(self.options), runs, code_digest()
+        )
 
-    def samples(self, t_final: Array | float = np.inf) -> int:
+    def samples(self, t_final: Array | float = np.inf, steps: Array | float = np.inf) -> int:
         """In each trace; at most, while t_final is unknown."""
         fixed, points = self.experiment.fixed, self.experiment.points
         if not fixed["traces"]:
             return 0
         if fixed["samples"] != AUTO:
             return fixed["samples"]
-        return samples_to_show(self.experiment.model, points, points.or_else("t_end", t_final))
+        return samples_to_show(
+            self.experiment.model, points, points.or_else("t_end", t_final), steps
+        )
 
     def expected_bytes(self) -> tuple[int, int]:
         """On disk: of the summary and final states, and of the traces."""
@@ -80,7 +95,9 @@ class Plan:
         cells = len(model.columns_of(self.command, self.experiment.points))
         cells += len(self.experiment.axes)
         numbers = size + NUMBERS_IN_AN_ORBIT * (self.command == "orbits")
-        traces = 8 * count * self.samples() * (size + 1)
+        elements = int(model.elements(self.experiment.points).max())
+        observed = sum(elements ** len(column.dims) for column in model.observed)
+        traces = 8 * count * self.samples() * (size + observed + 1)
         return count * (cells * _BYTES_IN_A_CELL + 8 * numbers) + 8 * self.samples(), traces
 
     def check_size(self, *, on_disk: bool) -> None:
@@ -105,7 +122,7 @@ class Plan:
         if self.earlier:
             groups, table = dict(self.earlier.groups), self.earlier.summary.table()
             columns = experiment.model.columns_of("sweep", experiment.points)
-            collector.adopt({column.name: table[column.name].copy() for column in columns})
+            collector.adopt({c.name: table[c.name].copy() for c in columns if c.name in table})
             points = experiment.points_as_run(self.earlier.final)
         elif self.command == "orbits":
             groups["bifurcations"] = self._solve(collector)
@@ -119,8 +136,12 @@ class Plan:
         for name in POINT_GROUPS:
             if arrays := collector.over_axes(name):
                 groups[name] = point_group(experiment, name, arrays)
-        if self.command != "orbits" and (basins := basin_group(experiment, summary)):
+        if self.command != "orbits" and (
+            basins := basin_group(experiment, summary, groups["final"])
+        ):
             groups["basins"] = basins
+        if experiment.files:
+            groups["inputs"] = input_group(experiment)
         root = {SUMMARY: summary_group(experiment, self.command, summary)}
         return Result(self._attributes(time.perf_counter() - began), root | groups | root)
 
@@ -132,15 +153,25 @@ class Plan:
             stages = _carrying(experiment.lines(axis), collector, points.carried)
         # A trace needs t_final, and a noisy run takes samples of its own to measure by.
         open_ended = bool(np.isnan(points["t_end"]).any())
-        later = self.samples() and (open_ended or experiment.model.noisy(points).any())
+        later = self.samples() and (
+            open_ended
+            or experiment.model.noisy(points).any()
+            or not experiment.model.published
+            or points.fixed["until"]
+        )
         samples = 0 if later else self.samples()
         task = partial(tasks.run, samples=samples)
         collector.run(
             "running", task, points, {}, samples=samples, stages=stages, open_ended=open_ended
         )
         if later:
-            t_final = collector.columns("summary")["t_final"]
-            self._trace(collector, points, points.or_else("t_end", t_final))
+            summary = collector.columns("summary")
+            span = np.where(
+                summary["outcome"] == "stopped",
+                summary["t_final"],
+                points.or_else("t_end", summary["t_final"]),
+            )
+            self._trace(collector, points, span, collector.columns("effort")["steps"])
         return points
 
     def _solve(self, collector: Collector) -> Group:
@@ -156,8 +187,10 @@ class Plan:
             self._trace(collector, experiment.model.undisturbed(on_orbit, span), span)
         return bifurcation_group(experiment, rows, ahead, collector.columns("bifurcations"))
 
-    def _trace(self, collector: Collector, points: Points, span: Array) -> None:
-        samples = self.samples(np.nan_to_num(span))
+    def _trace(
+        self, collector: Collector, points: Points, span: Array, steps: Array | float = np.inf
+    ) -> None:
+        samples = self.samples(np.nan_to_num(span), steps)
         task = partial(tasks.trace, samples=samples)
         collector.run("tracing", task, points, {"span": span}, samples=samples)
 
@@ -166,6 +199,8 @@ class Plan:
             "model": self.experiment.model.name,
             "command": self.command,
             "config": self.config,
+            "equations": self.experiment.equations(),
+            "files": self.files,
             "swept": " ".join(self.experiment.points.swept),
             **self.options,
             "digest": self.digest,

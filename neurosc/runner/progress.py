@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neurosc.arrays import Array
-from neurosc.numerics.runs import Monitor, Runs
+from neurosc.integration.runs import Monitor, Runs
 
 _QUIET_SECONDS = 2.0  # most batches end sooner, and counting finished points then says enough
 _SECONDS_BETWEEN_READINGS = 1.0  # on a cluster, each is a message
@@ -50,10 +50,10 @@ class Watch:
     def __call__(self) -> None:
         self._monitor()
         now = time.monotonic()
-        if self._followed is None or now < self._due:
+        if self._followed is None or now < self._due or np.isnan(self._followed[1]).any():
             return
         runs, goal = self._followed
-        share = float(np.where(runs.diverged, 1, np.fmin(runs.t / goal, 1)).mean())
+        share = float(np.where(runs.halted, 1, np.fmin(runs.t / goal, 1)).mean())
         if self._first:
             began, first_share = self._first
             moving = share > self._told_share

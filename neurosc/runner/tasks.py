@@ -5,11 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from neurosc.arrays import Columns, joined, repeated
+from neurosc.integration.runs import Monitor, Runs
+from neurosc.models.dynamics import Dynamics
 from neurosc.models.interface import Model
-from neurosc.models.lyapunov import largest_exponent
 from neurosc.models.points import Points
+from neurosc.models.reasons import of_halted
 from neurosc.models.traces import keep_traces
-from neurosc.numerics.runs import Monitor
 from neurosc.runner.progress import Watch
 
 # Given the model, the points, what is known of them so far, and the monitor to call now and then.
@@ -28,31 +29,36 @@ def blank_summary(model: Model, command: str, points: Points) -> Columns:
 
 def run(model: Model, points: Points, _: Columns, watch: Watch, samples: int = 0) -> Columns:
     """Summary and final state; and with `samples`, where t_end is a number, the traces too."""
-    runs = model.start(points, watch)
-    watch.follow(runs, runs.table.end)
+    dynamics = model.dynamics(points)
+    runs = dynamics.start(watch)
+    watch.follow(runs, runs.goal)
     read_traces = keep_traces(model, points, runs, points["t_end"], samples) if samples else dict
-    if points.common("measure"):
-        summary = blank_summary(model, "sweep", points) | model.describe(points)
-        model.measure(points, runs, summary)
-    else:
-        runs.advance()
-        words = {"outcome": "unmeasured", "reason": "measure is false"}
-        summary = {k: repeated(word, len(points)) for k, word in words.items()}
-        summary |= model.describe(points)
-    if points.common("lyapunov"):
-        summary |= largest_exponent(model, points, runs, summary)
-    unit = model.time_unit(points)
-    ended = (runs.t >= runs.table.end) & ~np.isnan(points["t_end"])
-    summary["t_final"] = np.where(ended, points["t_end"], runs.t * unit)
-    diverged = runs.diverged
-    summary["outcome"][diverged] = "diverged"
-    summary["reason"][diverged] = [
-        f"overflowed at t = {t:.6g}" for t in summary["t_final"][diverged]
-    ]
-    final = {
-        name: values[:, 0] for name, values in model.unpack(points, runs.state[:, None]).items()
-    }
-    return _under("summary", summary) | _under("final", final) | _under("traces", read_traces())
+    summary = _summary(dynamics, runs)
+    ended = (runs.t >= runs.end) & ~np.isnan(points["t_end"])
+    summary["t_final"] = np.where(ended, points["t_end"], runs.t * model.time_unit(points))
+    for row in np.flatnonzero(runs.halted).tolist():
+        summary["outcome"][row], summary["reason"][row] = of_halted(
+            dynamics, runs, row, summary["t_final"][row]
+        )
+    final = {name: values[:, 0] for name, values in dynamics.unpack(runs.state[:, None]).items()}
+    outputs = _under("summary", summary) | _under("final", final) | _under("traces", read_traces())
+    return outputs | {"effort/steps": runs.steps.copy()} if points.fixed["traces"] else outputs
+
+
+def _summary(dynamics: Dynamics, runs: Runs) -> Columns:
+    model, points = dynamics.model, dynamics.points
+    summary = model.describe(points)
+    if dynamics.measured:
+        measured = blank_summary(model, "sweep", points) | summary
+        model.measure(dynamics, runs, measured)
+        if points.common("measure"):
+            return measured
+        summary |= {
+            name: values for name, values in measured.items() if name.startswith("lyapunov_")
+        }
+    runs.advance()
+    words = {"outcome": "unmeasured", "reason": "measure is false"}
+    return summary | {name: repeated(word, len(points)) for name, word in words.items()}
 
 
 def trace(model: Model, points: Points, known: Columns, watch: Watch, samples: int) -> Columns:

@@ -14,9 +14,9 @@ from uuid import uuid4
 import numpy as np
 
 from neurosc.arrays import Columns
+from neurosc.integration.runs import Monitor
 from neurosc.models.interface import Model
 from neurosc.models.points import Points
-from neurosc.numerics.runs import Monitor
 from neurosc.runner.progress import Reading, Watch
 from neurosc.runner.tasks import Task
 

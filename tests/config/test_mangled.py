@@ -90,7 +90,9 @@ def runs_or_is_refused(command, config, overrides=()):
         plan = api.plan(command, config, overrides)
         plan.check_size(on_disk=True)
     except UsageError as error:
-        assert all(10 < len(line) < 500 and line.isprintable() for line in str(error).split("\n"))
+        lines = str(error).split("\n")  # an indented one shows the place in an equation
+        assert all(len(line) < 500 and line.isprintable() for line in lines)
+        assert all(len(line) > 10 for line in lines if not line.startswith("    "))
         return
     experiment = plan.experiment
     assert stored_experiment(plan.config).to_yaml() == plan.config

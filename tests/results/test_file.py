@@ -65,7 +65,7 @@ def test_every_reader_finds_the_same_numbers(case, command):
                     np.testing.assert_array_equal(stored.values, group[variable])
 
     with h5py.File("x.h5") as file:
-        assert (file.attrs["format_version"], file.attrs["model"]) == (1, config["model"])
+        assert (file.attrs["format_version"], file.attrs["model"]) == (2, config["model"])
         np.testing.assert_array_equal(file["period"], result.summary["period"])
 
     Path("again.yaml").write_text(command("show", "x.h5", "--config").stdout)
@@ -155,7 +155,7 @@ def test_a_small_result_outlives_its_file():
 
 def _newer(path):
     with h5py.File(path, "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = 3
 
 
 def _foreign(path):
@@ -174,7 +174,7 @@ def _without(name):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (_newer, "has format 2, and this neurosc reads up to 1. Upgrade"),
+        (_newer, "has format 3, and this neurosc reads up to 2. Upgrade"),
         (_foreign, "not a neurosc result"),
         (lambda path: path.write_bytes(path.read_bytes()[:-100]), "truncated or damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:10]), "truncated or damaged"),

@@ -1,29 +1,32 @@
-"""One neuron that learns by the BCM rule:
-
-c = m·d,    m′ = η·c·(c − θ)·d,    τ·θ′ = c² − θ,    α = τηd²
-"""
+"""One neuron that learns by the BCM rule, from one input d or from several patterns."""
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from neurosc.arrays import Array, Columns
+from neurosc.arrays import Array, Columns, first_true
+from neurosc.equations.lowering import PATTERN, Dialect, Meaning
+from neurosc.errors import ConfigError, UsageError
 from neurosc.models.bcm import theory
+from neurosc.models.bcm.dynamics import TEXT, NeuronDynamics
 from neurosc.models.bcm.settings import COLUMNS, ORBIT_COLUMNS, QUANTITIES, SETTINGS, THEORY_COLUMNS
-from neurosc.models.bcm.start import single_input
 from neurosc.models.declarations import POSITIVE, Column
+from neurosc.models.formulas import Formula
 from neurosc.models.interface import Model, Quantity, Violation
 from neurosc.models.orbits import Orbits
 from neurosc.models.points import LIST, Points
-from neurosc.numerics.runs import DEFAULT_TOLERANCE, FINEST_TOLERANCE, Monitor, Runs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from neurosc.integration.runs import Monitor, Runs
     from neurosc.models.traces import SingleRun
+
+_SUM_WITHIN = 1e-3  # of 1, for probabilities that were typed with a few digits
 
 
 def _all_beyond_hopf(summary: Columns) -> bool:
@@ -33,9 +36,11 @@ def _all_beyond_hopf(summary: Columns) -> bool:
 class Bcm(Model):
     name, title = "bcm", "BCM"
     settings = SETTINGS
-    structure: tuple[str, ...] = ("rule",)
+    structure = ("rule", "presentation")
+    dialect = Dialect("n", patterns=True)
+    supplies = ("n", PATTERN)
     alternatives = ("eta", "alpha")
-    variables = (Column("m", "Weight"), Column("theta", "Threshold"))
+    variables = (Column("m", "Weight", dims=("synapse",)), Column("theta", "Threshold"))
     columns = COLUMNS
     theory_columns = THEORY_COLUMNS
     quantities = QUANTITIES
@@ -43,88 +48,129 @@ class Bcm(Model):
     element = "synapse"
     bands: str | None = "region"
 
-    def variant(self, settings: dict[str, Any]) -> Model:
-        from neurosc.models.bcm.patterns import PatternBcm
+    has_patterns = False
 
-        return PatternBcm() if settings["patterns"] else self
+    def text(self, points: Points | None = None) -> str:
+        return TEXT
+
+    def mistakes(self, meaning: Meaning) -> Iterator[ConfigError]:
+        m, c, theta = (meaning.by_name[name] for name in ("m", "c", "theta"))
+        other = "For another kind of neuron, use model: custom."
+        if m.kind != "rate" or len(m.indices) != 1:
+            yield m.mistake(f"a BCM neuron needs a line dm[j]/dt = … {other}")
+        for line in (c, theta):
+            if line.indices:
+                yield line.mistake(f"a BCM neuron's {line.name} is one number. {other}")
+
+    def variant(self, settings: dict[str, Any]) -> Model:
+        model = copy.copy(self)
+        model.has_patterns = settings["patterns"] is not None
+        model.bands = "region" if self.published and not model.has_patterns else None
+        return model
 
     def violations(self, points: Points) -> Iterator[Violation]:
+        overshoots = self.discrete(points) & (points["decay"] == "euler") & (points["tau"] < 1)
+        yield Violation(("tau", "rule"), overshoots, "With decay: euler, tau must be 1 or more.")
+        if self.has_patterns:
+            yield from self._pattern_violations(points)
+            return
         no_input = np.abs(points["d"]) < 1e-12
         yield Violation(
             ("d",), no_input, "Without input nothing is learnt. Give d a size of 1e-12 or more."
         )
-        if points.given("eta"):
+        if points.given("eta") and self.published:
             outside = ~POSITIVE.admits(theory.alpha(points)) & ~no_input
             yield Violation(("eta", "tau", "d"), outside, f"tau*eta*d^2 must be {POSITIVE}.")
-        yield Violation(("m0",), points["m0"] == LIST, "A list of weights needs patterns.")
-        yield from self._rule_violations(points)
+        listed = (points["m0"] == LIST) & (not isinstance(points.fixed.get("m0"), Formula))
+        yield Violation(("m0",), listed, "A list of weights needs patterns.")
 
-    def _rule_violations(self, points: Points) -> Iterator[Violation]:
-        overshoots = self.discrete(points) & (points["decay"] == "euler") & (points["tau"] < 1)
-        yield Violation(("tau", "rule"), overshoots, "With decay: euler, tau must be 1 or more.")
+    def _pattern_violations(self, points: Points) -> Iterator[Violation]:
+        x, p = np.asarray(points.common("patterns")), points.common("probabilities") or []
+        for name, broken, remedy in (
+            ("alpha", points.given("alpha"), "With patterns, give eta in place of alpha."),
+            ("patterns", not x.any(axis=1).all(), "A pattern of zeros teaches nothing. Remove it."),
+            ("probabilities", len(p) not in (0, len(x)), "Give one for each pattern."),
+            ("probabilities", p and abs(sum(p) - 1) > _SUM_WITHIN, "They must add up to 1."),
+        ):
+            yield Violation((name,), np.array([bool(broken)]), remedy)
+        drawn = (points["presentation"] == "random") & ~self.discrete(points)
+        yield Violation(("presentation", "rule"), drawn, "Drawing patterns needs an iterated rule.")
 
     def effects(self, points: Points) -> dict[str, tuple[Array, str]]:
-        discrete, never = self.discrete(points), np.zeros(1, bool)
+        discrete, patterns = self.discrete(points), np.array([self.has_patterns])
+        seeded = patterns & (points.fixed.get("m0") == "auto" or "m0" in points.swept)
+        random = self.noisy(points) | (points["jitter"] > 0) | seeded
         return {
             "decay": (discrete, "an iterated rule"),
             "tolerance": (~discrete, "rule: ode"),
-            "dt": (never, "a ring with noise"),
-            "seed": (points["jitter"] > 0, "jitter or patterns"),
-            **dict.fromkeys(("probabilities", "presentation"), (never, "patterns")),
+            "dt": (~discrete & self.draws_noise, "noise in an ODE"),
+            "d": (~patterns, "a neuron without patterns"),
+            "seed": (random, "jitter, or patterns with m0: auto or random presentation"),
+            **dict.fromkeys(("probabilities", "presentation"), (patterns, "patterns")),
         }
 
     def describe(self, points: Points) -> Columns:
-        return {
-            "eta": theory.eta(points),
-            "alpha": theory.alpha(points),
-            "region": theory.region(points),
-        }
+        if self.has_patterns:
+            return {"eta": points["eta"]}
+        rates = {"eta": theory.eta(points), "alpha": theory.alpha(points)}
+        return rates | {"region": theory.region(points)} if self.published else rates
 
-    def size(self, points: Points) -> Array:
-        return np.broadcast_to(2, len(points))
+    def elements(self, points: Points) -> Array:
+        return np.broadcast_to(
+            len(points.fixed["patterns"][0]) if self.has_patterns else 1, len(points)
+        )
 
     def discrete(self, points: Points) -> Array:
         return points["rule"] != "ode"
 
+    def noisy(self, points: Points) -> Array:
+        return ((points["presentation"] == "random") & self.has_patterns) | self.draws_noise
+
     def time_unit(self, points: Points) -> Array:
-        return np.where(self.discrete(points), 1.0, points["tau"])
+        return np.where(self.discrete(points) | (not self.published), 1.0, points["tau"])
 
     def shortest_period(self, points: Points) -> Array:
-        return 2 * np.pi * points["tau"] / np.clip(theory.alpha(points), 1, 4) ** 2
+        if not self.published:
+            return super().shortest_period(points)
+        strength = self.dynamics(points).learning_rates()[1]
+        return 2 * np.pi * points["tau"] / np.clip(strength ** (2 - self.has_patterns), 1, 16)
 
     def undisturbed(self, points: Points, span: Array) -> Points:
         return super().undisturbed(points.with_fixed(jitter=0.0), span)
 
-    def start(self, points: Points, monitor: Monitor) -> Runs:
-        from neurosc.models.bcm.dynamics import stepper
+    def dynamics(self, points: Points) -> NeuronDynamics:
+        return NeuronDynamics(self, points)
 
-        alpha, tau, rule = theory.alpha(points), points["tau"], points.common("rule")
-        t_max = np.clip(40 / alpha, 1e6, 1e8) * tau  # a slow learner converges at the rate α/τ
-        if rule != "ode":
-            t_max = np.ceil(np.clip(2e9, np.minimum(200 * tau, 1e11), np.maximum(t_max, 1e6)))
-        # Near the Hopf point the cycle is small and attracts weakly, which magnifies errors.
-        fine = np.clip(1e-7 * np.abs(alpha - 1) ** 1.5, FINEST_TOLERANCE, DEFAULT_TOLERANCE)
-        return Runs(
-            stepper(rule),
-            np.column_stack((alpha, tau) if rule == "ode" else theory.step_sizes(points)),
-            single_input(points),
-            points.or_else("t_end", points.or_else("t_max", t_max)) / self.time_unit(points),
-            points.or_else("tolerance", fine),
-            monitor,
+    def measure(self, dynamics: NeuronDynamics, runs: Runs, summary: Columns) -> None:
+        from neurosc.models.bcm import drawn, measurement
+
+        (drawn if dynamics.is_noisy else measurement).measure(dynamics, runs, summary)
+
+    def refuse(self, command: str) -> None:
+        super().refuse(command)
+        if command == "orbits" and self.has_patterns:
+            raise UsageError("orbits solves the cycle for one input d. With patterns, use sweep.")
+
+    def state_names(self, summary: Columns) -> Array:
+        if not self.has_patterns:
+            return super().state_names(summary)
+        chosen = np.array([f" pattern {k:.0f}" for k in summary["selected"]], object)
+        return super().state_names(summary) + first_true((np.isfinite(summary["selected"]), chosen))
+
+    def rest_marks(self, points: Points, final: Columns) -> Array:
+        """Weights that no pattern feels tell no states apart."""
+        dynamics = self.dynamics(points)
+        variables = {name: values[:, None] for name, values in final.items()}
+        return dynamics.named(["c"], variables, np.zeros((len(points), 1)))["c"].reshape(
+            len(points), -1
         )
 
-    def unpack(self, points: Points, state: Array) -> Columns:
-        return {"m": state[..., 0] / points["d"][:, None], "theta": state[..., 1]}
-
-    def measure(self, points: Points, runs: Runs, summary: Columns) -> None:
-        from neurosc.models.bcm.measurement import measure
-
-        measure(points, runs, summary, self.time_unit(points))
-
     def compare(self, points: Points, summary: Columns, rtol: float, monitor: Monitor) -> Columns:
-        from neurosc.models.bcm.comparison import compare
+        from neurosc.models.bcm import comparison, selective
 
-        return compare(self, points, summary, rtol, monitor)
+        if self.has_patterns:
+            return selective.compare(points, summary)
+        return comparison.compare(self, points, summary, rtol, monitor)
 
     def orbits(self, points: Points, monitor: Monitor) -> Orbits:
         from neurosc.models.bcm.orbits import solve
@@ -144,18 +190,19 @@ class Bcm(Model):
             return (
                 *chosen,
                 "tau_eta_critical",
-                "lyapunov_exponent",
+                *self.general_headline(summary),
                 "theta_sd",
                 "period",
             )
-        if _all_beyond_hopf(summary):
-            return ("period", "period_hopf", "c_min", "c_max", "floquet", "verdict")
+        if _all_beyond_hopf(summary) or not self.published:
+            cycle = ("period", "period_hopf", "c_min", "c_max")
+            return (*cycle, *self.general_headline(summary), "floquet", "verdict", "slow_rate")
         rates = ("omega", "omega_linear", "g", "g_linear")
         return (
             "region",
             *rates,
             "verdict",
-            "lyapunov_exponent",
+            *self.general_headline(summary),
             "slow_rate",
             "period",
             "alpha",
@@ -167,6 +214,8 @@ class Bcm(Model):
                 summary["ln_period"] - np.nanmin(summary["ln_period"], initial=1e300) > 12
             ).any()
             names = ["c_max", *(("ln_period", "ln_c_min") if long else ("period", "c_min"))]
+        elif self.has_patterns:
+            names = ["response", "selectivity", "theta_sd", "slow_rate", "period"]
         elif _all_beyond_hopf(summary):
             names = ["period", "c_max", "c_min"]
         else:
@@ -175,11 +224,11 @@ class Bcm(Model):
                 names.append("slow_rate")
             if "verdict" not in summary:
                 names.append("period")
-        return [
-            quantity for quantity in QUANTITIES if quantity.name in (*names, "lyapunov_exponent")
-        ]
+        if self.shows_exponents(summary):
+            names.append("lyapunov_exponent")
+        return [*(q for q in QUANTITIES if q.name in names), *self.range_panels()]
 
     def draw(self, figure: Figure, runs: list[SingleRun]) -> None:
-        from neurosc.models.bcm.figures import draw
+        from neurosc.models.bcm import figures, pattern_figures
 
-        draw(figure, runs)
+        (pattern_figures if self.has_patterns or not self.published else figures).draw(figure, runs)

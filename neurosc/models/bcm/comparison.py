@@ -3,15 +3,14 @@
 import numpy as np
 
 from neurosc.arrays import Array, Columns, first_true, joined
+from neurosc.integration.runs import Monitor
 from neurosc.models.bcm import orbits, theory
 from neurosc.models.bcm.settings import RATES
-from neurosc.models.bcm.start import single_input
 from neurosc.models.interface import Model
 from neurosc.models.points import Points
 from neurosc.models.traces import run_traces
 from neurosc.models.verdict import Claim, judge, missed_by, with_errors
 from neurosc.numerics.damped_sine import Fit, fit_damped_sine
-from neurosc.numerics.runs import Monitor
 
 _FAR = 0.5  # in c or θ: from nearer, every stable rule with τ ≥ 5 reaches the fixed point
 _SURELY_ARRIVED = 40  # e-folds of the slow rate
@@ -86,7 +85,7 @@ def compare(
         Claim(missed_by("omega_linear", columns["omega_linear_error"], rtol), foreseen),
         Claim(missed_by("g_linear", columns["g_linear_error"], rtol), foreseen),
         Claim(slow, overdamped),
-        _arrival(points, summary, exact["slow_rate"]),
+        _arrival(points, model.dynamics(points).first_state(), summary, exact["slow_rate"]),
     ]
     verdict = judge(
         claims, first_true((np.isnan(summary["omega"] + summary["slow_rate"]), "no rates to judge"))
@@ -95,13 +94,13 @@ def compare(
     return columns | verdict | {"reason": joined(verdict["reason"], unfitted)}
 
 
-def _arrival(points: Points, summary: Columns, slow_rate: Array) -> Claim:
+def _arrival(points: Points, start: Array, summary: Columns, slow_rate: Array) -> Claim:
     """That the run ends at c = θ = 1. One that is merely too short to get there is not a miss."""
-    outcome, start = summary["outcome"], single_input(points)
+    outcome = summary["outcome"]
     arrived = (outcome == "fixed_point") & (start[:, 0] != 0)
     attracting = slow_rate * points["tau"] > theory.ON_BORDER
     far = np.abs(start - 1).max(axis=1) > _FAR
-    stuck = (start[:, 0] <= 0) | np.char.startswith(summary["reason"].astype(str), "in a trough")
+    stuck = (start[:, 0] <= 0) | (far & (summary["uncertainty"] >= 1))
     overdue = ~far & (slow_rate * summary["t_final"] > _SURELY_ARRIVED)
     missed = ~arrived & ((outcome != "unsettled") | ~attracting | stuck | overdue)
     return Claim(first_true((missed, "the run does not end at c = theta = 1")), ~attracting | far)

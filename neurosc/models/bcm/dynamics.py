@@ -1,113 +1,141 @@
-"""The BCM rule in terms of the response c = m·d.
+"""The BCM neuron's lines, and how they are run. One input d is one pattern of one number.
 
-The ODE, with time in units of τ:   c′ = α·c·(c − θ),   θ′ = c² − θ
-One iteration, with k = ηd²:        c += k·c·(c − θ),   θ += b·(c² − θ)
+The slides' own rule runs with time in units of τ, and with one synapse in c = m·d, which saves
+multiplications.
 """
 
-import math
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
-from neurosc.arrays import Array
-from neurosc.numerics.iteration import Iteration
-from neurosc.numerics.lanes import REGISTER, Lanes, full, inlined, load, store, unrolled, where
-from neurosc.numerics.runs import Stepper
-from neurosc.numerics.taylor import ORDER, UNDERFLOW, Integrator, System, product_term
+import numpy as np
 
-# Each term waits for the last, so one register's worth of runs would leave gaps.
-_WIDTH = 2 * REGISTER
+from neurosc.arrays import Array, Columns
+from neurosc.equations import graph
+from neurosc.equations.graph import Node, positive, size_of, where
+from neurosc.equations.lowering import PATTERN, PATTERNS, PROBABILITIES, Dialect
+from neurosc.equations.system import System
+from neurosc.models.bcm import start, theory
+from neurosc.models.bcm.inputs import Inputs
+from neurosc.models.dynamics import DEFAULT_TOLERANCE, Dynamics
 
-# A term of a variable's series holds k times its coefficient, then the coefficient itself.
-_TERM = 2 * _WIDTH
-_C, _THETA = _WIDTH, _WIDTH + (ORDER + 1) * _TERM
-
-_NEGLIGIBLE_THETA = 1e-250  # well above the level at which θ is flushed to 0
-
-
-@inlined
-def _next_order(k: int, unit: Lanes, series: Array, alpha: Lanes) -> Lanes:
-    zero = full(-0.0, _WIDTH)
-    square = product_term(zero, series, _C, _C, _TERM, k)
-    product = product_term(zero, series, _C, _THETA, _TERM, k)
-    per_order = unit * (1 / (k + 1))  # scaled first, as the next order waits for these products
-    _store_term(series, _C, k + 1, (alpha * per_order) * (square - product))
-    _store_term(
-        series, _THETA, k + 1, per_order * (square - load(series, _THETA + k * _TERM, _WIDTH))
-    )
-    return unit
+TEXT = """\
+x[j] = pattern[j]
+c = sum(m[j]*x[j] for j in range(n))
+phi = c*(c - theta)
+dm[j]/dt = eta*mean(phi*x[j])
+dtheta/dt = (mean(c**2) - theta)/tau
+"""
+_FINEST_TOLERANCE = 1e-14
+_MOST_ITERATIONS, _MOST_WITH_PATTERNS = 2e9, 3e8  # where t_max is auto
+# After a giant spike, θ drives every response far below the round-off of its terms. What is left of
+# one would hold the step to the inverse of that rate, so beyond this rate it counts as 0.
+_CRUSHING, _CANCELLED = 1e3, 1e-9
 
 
-@inlined
-def _store_term(series: Array, variable: int, k: int, value: Lanes) -> None:
-    store(series, variable + k * _TERM - _WIDTH, value * max(k, 1))
-    store(series, variable + k * _TERM, value)
+class NeuronDynamics(Dynamics):
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs.of(self.points)
 
+    @property
+    def has_one_number(self) -> bool:
+        return self.inputs.x.size == 1
 
-@inlined
-def _size(series: Array, k: int, per_c: Lanes, per_theta: Lanes) -> Lanes:
-    at = k * _TERM - _WIDTH
-    c, theta = load(series, _C + at, _WIDTH), load(series, _THETA + at, _WIDTH)
-    return max(abs(c) * per_c, abs(theta) * per_theta)
+    def dialect(self) -> Dialect:
+        return replace(self.model.dialect, drawn=self.points.common("presentation") == "random")
 
+    def shape_of(self, name: str) -> tuple[int, ...]:
+        return super().shape_of(name) if self.points.given("patterns") else ()
 
-@inlined
-def _expand(state: Array, series: Array, parameters: Array, scratch: Array, shape: Any) -> Any:
-    c, theta, alpha = (
-        load(state, 0, _WIDTH),
-        load(state, _WIDTH, _WIDTH),
-        load(parameters, 0, _WIDTH),
-    )
-    _store_term(series, _C, 0, c)
-    _store_term(series, _THETA, 0, theta)
-    # Below α = 4 a bounded spike can pass 1e100. A short unit of time keeps its terms finite.
-    unit = 1 / (1.0 + where(abs(c) > 0.0, alpha * (abs(c) + abs(theta)), 0.0))
-    unrolled(_next_order, ORDER, unit, (series, alpha))
-    # The error of c is relative to c itself, so c never changes sign however deep the trough.
-    per_c = 1 / (abs(c) + UNDERFLOW)
-    per_theta = 1 / (abs(theta) + min(c * c, abs(c)) + _NEGLIGIBLE_THETA)
-    return (
-        unit,
-        full(math.inf, _WIDTH),
-        _size(series, 1, per_c, per_theta),
-        _size(series, ORDER - 1, per_c, per_theta),
-        _size(series, ORDER, per_c, per_theta),
-    )
+    def supplied(self) -> dict[str, Any]:
+        x, p = self.inputs.x, self.inputs.p
+        return {PATTERN: x, PROBABILITIES: p, PATTERNS: len(x), "n": x.shape[1]}
 
+    def parameter(self, name: str) -> Array:
+        points = self.points
+        if name == "tau" and self.iterated:
+            return np.where(points["decay"] == "exp", 1 / theory.memory_step(points), points["tau"])
+        if name == "d" and points.given("patterns"):
+            return np.full(len(points), self.inputs.x[0, 0])
+        return {"eta": theory.eta, "alpha": theory.alpha}.get(name, lambda p: p[name])(points)
 
-_ODE = System("BCM ode", _expand, _WIDTH, _WIDTH, _TERM // _WIDTH, section=(1.0, -1.0))
+    def scales(self) -> Columns:
+        return {"m": self.parameter("d")} if self.model.published and self.has_one_number else {}
 
+    def first_values(self) -> Columns:
+        m = start.weights(self.points, self.inputs)
+        c = (
+            self.inputs.responses(m)
+            if self.points.given("patterns")
+            else m * self.points["d"][:, None]
+        )
+        return {"m": m, "theta": start.threshold(self.points, (self.inputs.p * c**2).sum(axis=1))}
 
-@inlined
-def _learn(c: Lanes, theta: Lanes, k: Lanes) -> Lanes:
-    return c + (k * c) * (c - theta)
+    def learning_rates(self) -> tuple[Array, Array]:
+        """τη times the mean square input: in the direction that learns slowest, and at most."""
+        points = self.points
+        if not points.given("patterns"):
+            return theory.alpha(points), theory.alpha(points)
+        rate = points["tau"] * points["eta"]
+        return rate * self.inputs.weakest, rate * self.inputs.strongest
 
+    def limits(self) -> tuple[Array | float, Array | float]:
+        if not self.model.published:
+            return super().limits()
+        tau, (alpha, _) = self.points["tau"], self.learning_rates()
+        if len(self.inputs.p) > 1:
+            t_max = np.clip(1e3 / alpha, 1e6, 1e8) * tau
+            most = np.ceil(np.minimum(t_max, _MOST_WITH_PATTERNS))
+            return most if self.iterated else t_max, DEFAULT_TOLERANCE / 100
+        t_max = np.clip(40 / alpha, 1e6, 1e8) * tau  # a slow learner converges at the rate α/τ
+        if self.iterated:
+            t_max = np.clip(_MOST_ITERATIONS, np.minimum(200 * tau, 1e11), np.maximum(t_max, 1e6))
+            return np.ceil(t_max), DEFAULT_TOLERANCE
+        # Near the Hopf point the cycle is small and attracts weakly, which magnifies errors.
+        return t_max, np.clip(1e-7 * np.abs(alpha - 1) ** 1.5, _FINEST_TOLERANCE, DEFAULT_TOLERANCE)
 
-@inlined
-def _remember(c: Lanes, theta: Lanes, b: Lanes) -> Lanes:
-    return theta + b * (c * c - theta)
+    def watched_names(self) -> list[str]:
+        return list(dict.fromkeys(("c", *super().watched_names())))
 
+    def _with_own_input(self, nodes: tuple[Node, ...] | list[Node]) -> list[Node]:
+        """One number is each run's own d, and no table that all share."""
+        tables = (n for n in graph.walk(nodes) if n.op == "array" and n.detail[0] == PATTERN)
+        return graph.substituted(
+            nodes, dict.fromkeys(tables if self.has_one_number else (), graph.parameter("d"))
+        )
 
-@inlined
-def simultaneous(c: Lanes, theta: Lanes, k: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
-    return _learn(c, theta, k), _remember(c, theta, b)
+    def evaluate(self, nodes: list[Node], variables: Columns, t: Array) -> list[Array]:
+        return super().evaluate(self._with_own_input(nodes), variables, t)
 
+    def adapted(self, system: System) -> System:
+        named, rule = self.meaning.values, self.points.common("rule")
+        m, theta = named["m"], named.get("theta")
+        if self.model.published and m.dims and not self.iterated:
+            system = system.with_roots(
+                graph.substituted(system.roots, {named["c"]: self._crushable()})
+            )
+        system = system.with_roots(self._with_own_input(system.roots))
+        if rule in ("theta_first", "weight_first") and theta in system.variables:
+            system = system.in_turn([theta if rule == "theta_first" else m])
+        if self.model.published:
+            unit = graph.ONE if self.iterated else graph.parameter("tau")
+            system = system.in_units(unit, {m: graph.parameter("d")} if self.has_one_number else {})
+        if self.model.published and theta and self.has_one_number:  # the turns of c
+            system = replace(system, section=m if self.iterated else m - theta)
+        elif theta and self.model.published:  # and of θ
+            system = replace(system, section=theta if self.iterated else system.rates[1])
+        # Relative to each weight itself, a response keeps its sign however deep its trough.
+        return replace(system, elementwise=(m,) if self.model.published else ())
 
-@inlined
-def theta_first(c: Lanes, theta: Lanes, k: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
-    theta = _remember(c, theta, b)
-    return _learn(c, theta, k), theta
+    def _crushable(self) -> Node:
+        named = self.meaning.values
+        x, (synapse,) = named["x"], named["m"].dims
+        rate = graph.parameter("eta") * graph.parameter("tau") * graph.reduce("sum", x * x, synapse)
+        terms = graph.reduce("sum", size_of(named["m"] * x), synapse)
+        limit = where(positive(rate * named["theta"] - _CRUSHING), _CANCELLED * terms, 0)
+        return graph.make("flushed", named["c"], limit)
 
-
-@inlined
-def weight_first(c: Lanes, theta: Lanes, k: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
-    c = _learn(c, theta, k)
-    return c, _remember(c, theta, b)
-
-
-_ITERATED = {rule.__name__: rule for rule in (simultaneous, theta_first, weight_first)}
-
-
-def stepper(rule: str) -> Stepper:
-    """Its parameters are k and b; the ODE reads k as α. Crossings are the turning points of c."""
-    if rule == "ode":
-        return Integrator(_ODE, size=2, shape=(), scratch=0)
-    return Iteration(f"BCM {rule}", _ITERATED[rule])
+    def responses(self, state: Array, t: Array) -> Array:
+        """By point, sample and pattern."""
+        return self.named(["c"], self.unpack(state), t)["c"].reshape(*t.shape, -1)

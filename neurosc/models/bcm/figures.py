@@ -7,10 +7,10 @@ from matplotlib.figure import Figure
 
 from neurosc import style
 from neurosc.arrays import Array
+from neurosc.integration.runs import unmonitored
 from neurosc.models.bcm.comparison import recipe_fit
 from neurosc.models.bcm.settings import GAP_PARTS
 from neurosc.models.traces import SingleRun
-from neurosc.numerics.runs import unmonitored
 
 _TURNS_SHOWN, _FOLDS_SHOWN, _DOTS = 12, 8, 150
 _SPIKE = 60  # in units of τ: a spike and its decay, which a long trough would hide

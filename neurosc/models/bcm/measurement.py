@@ -1,147 +1,143 @@
-"""Decides, stage by stage, what each BCM neuron has reached, and measures it."""
+"""The BCM neuron's own columns, for the state that a run has reached; and its troughs."""
 
 import numpy as np
 
-from neurosc.arrays import Array, Columns, first_true, write_rows
-from neurosc.models.bcm import cycles, theory
-from neurosc.models.bcm.rates import local_rates
-from neurosc.models.points import Points
-from neurosc.numerics.iteration import interpolation_error
-from neurosc.numerics.linearisation import stability
-from neurosc.numerics.runs import FINEST_TOLERANCE, Runs
-from neurosc.numerics.settling import SAFETY, accuracy_goal, run_in_stages, still_changing
+from neurosc.arrays import Array, Columns, write_rows
+from neurosc.attractors import profiles, spectra
+from neurosc.attractors.coordinates import Coordinates
+from neurosc.attractors.findings import Attractor, Cause, Findings, Hints
+from neurosc.attractors.probing import Probes
+from neurosc.integration.runs import Runs
+from neurosc.models import measuring
+from neurosc.models.bcm.dynamics import NeuronDynamics
+from neurosc.models.bcm.selective import rates_of
+from neurosc.models.bcm.troughs import Sleep, Troughs
 
 _FIRST_STAGE = 20  # in units of τ
 _MARGINAL_RUN = 100  # in units of τ: enough to show the oscillation at the Hopf point
-_SMALL = 1e-3  # c below this is in a trough, or creeping up to 0
-_LARGEST_GAP = 0.3  # share of its distance from the cycle that an orbit is sure to lose in a turn
-_COARSE = 3e-9  # an iterated rule's interpolation error, beyond which turns are averaged
-_AVERAGED_AT_ONCE = 128  # runs, each with a record of thousands of turns
-_LONG = 1000  # in units of τ: the multiplier, about e^(−period/τ), has underflowed by then
-_TRANSIENT = 20  # e-folds of the fixed point's growth rate, after which the cycle is reached
-_NEVER_WAKES = "the neuron never wakes: c is negative, and creeps up to 0 without reaching it"
-_STUCK_AT_ZERO = "in a trough so deep that c has become 0, which the iterated rule never leaves"
+_PEAKS_KEPT = 128  # of θ in one period
 
 
-def measure(points: Points, runs: Runs, summary: Columns, unit: Array) -> None:
-    judge = _Judge(points, runs, summary, unit)
-    runs.keep_crossings(cycles.TURNING_POINTS)
-    run_in_stages(runs, np.isnan(points["t_end"]), _FIRST_STAGE * judge.tau, judge.check)
-    if not points.common("multipliers"):
-        summary["stability"][:] = ""
-    elif (rows := np.flatnonzero(summary["outcome"] == "cycle")).size:
-        period, floquet = (summary["period"] / unit)[rows], np.zeros(len(rows))
-        short = period < _LONG * judge.tau[rows]
-        cycle = runs, rows[short], runs.state[rows[short]], period[short]
-        if judge.discrete:
-            floquet[short] = cycles.map_multiplier(*cycle, points.common("rule"))
-        else:
-            floquet[short] = cycles.flow_multiplier(*cycle)
-        error = summary["uncertainty"][rows] * (1 if judge.discrete else 1 - floquet)
-        write_rows(summary, rows, floquet=floquet, stability=stability(floquet - 1, error))
+def measure(dynamics: NeuronDynamics, runs: Runs, summary: Columns) -> None:
+    points, model, inputs = dynamics.points, dynamics.model, dynamics.inputs
+    unit, coordinates = model.time_unit(points), Coordinates()
+    if not model.published:
+        findings = measuring.find(dynamics, runs, Hints())
+        measuring.report(dynamics, runs, findings, summary)
+        return _describe(dynamics, runs, findings, summary, coordinates)
+
+    if len(inputs.span) < inputs.x.shape[1]:  # the weights change within the patterns' span alone
+        basis = np.pad(inputs.span, ((0, 1), (0, 1)))
+        basis[-1, -1] = 1
+        coordinates = Coordinates(basis=basis)
+    tau, troughs = points["tau"] / unit, Troughs(dynamics, runs)
+    at_hopf, centre = np.zeros(len(runs), bool), None
+    if len(inputs.p) == 1:
+        centre = _spectrum_at_centre(dynamics, runs, coordinates)
+        at_hopf = centre.stability == "marginal"
+
+    def hopeless(rows: Array) -> Array:
+        shown = at_hopf[rows] & (runs.t[rows] >= _MARGINAL_RUN * tau[rows])
+        return (troughs.look(rows) != Sleep.AWAKE) | (shown & ~troughs.at_centre(rows))
+
+    findings = measuring.find(
+        dynamics, runs, Hints(_FIRST_STAGE * tau, None, coordinates, hopeless)
+    )
+    sleep = np.where(findings.attractor == Attractor.UNKNOWN, troughs.sleep, Sleep.AWAKE)
+    silent = np.flatnonzero((sleep == Sleep.SILENT) & ~runs.halted)
+    findings.note(silent, attractor=Attractor.FIXED_POINT, stability="unstable", uncertainty=0)
+    findings.state[silent, -1] = 0
+    runs.state[silent[np.isnan(points["t_end"][silent])], -1] = 0
+    asleep = np.flatnonzero((sleep != Sleep.AWAKE) & (sleep != Sleep.SILENT))
+    findings.note(asleep, uncertainty=1)
+    marginal = at_hopf & (findings.attractor == Attractor.UNKNOWN) & (sleep == Sleep.AWAKE)
+    findings.note(np.flatnonzero(marginal), cause=Cause.MARGINAL, stability="marginal")
+    if centre:  # a spiral into a stable point is no cycle
+        spiralling = (centre.stability == "stable") & (findings.attractor == Attractor.UNKNOWN)
+        findings.note(np.flatnonzero(spiralling), period=np.nan)
+    measuring.report(dynamics, runs, findings, summary)
+    for row in np.flatnonzero((sleep != Sleep.AWAKE) & ~runs.halted).tolist():
+        summary["reason"][row] = troughs.in_words(row)
+    _describe(dynamics, runs, findings, summary, coordinates)
+    if centre:
+        summary.update(_rates(centre, unit))
+    else:
+        write_rows(summary, silent, omega=np.nan, g=np.nan, slow_rate=np.nan)
 
 
-class _Judge:
-    def __init__(self, points: Points, runs: Runs, summary: Columns, unit: Array) -> None:
-        self.points, self.runs, self.summary, self.unit = points, runs, summary, unit
-        self.discrete = points.common("rule") != "ode"
-        self.tau = points["tau"] / unit
-        self.noise = np.where(self.discrete, FINEST_TOLERANCE, runs.table.tolerance)
-        self.goal = accuracy_goal(self.noise)
-        self.silent = runs.state[:, 0] == 0
-        self.step = theory.step_sizes(points)[0] if self.discrete else np.zeros(len(points))
-        self.stays_negative = _stays_negative(runs.state[:, 0], runs.state[:, 1], self.step)
-        rates, error = local_rates(points, runs, unit, self.discrete)
-        summary.update(rates)
-        self.rest = stability(-rates["slow_rate"], error)
-        self.growth = np.abs(rates["slow_rate"]) * unit
-        self.unresolved = np.isnan(rates["g"]) | np.isnan(rates["slow_rate"])
-
-    def check(self, rows: Array, may_stop: Array) -> tuple[Array, Array]:
-        (c, theta), t, end = self.runs.state[rows].T, self.runs.t[rows], self.runs.table.end[rows]
-        rest, goal, silent, unit = (
-            self.rest[rows],
-            self.goal[rows],
-            self.silent[rows],
-            self.unit[rows],
-        )
-        points = self.points.take(rows)
-
-        distance = SAFETY * np.where(silent, theta, np.maximum(np.abs(c - 1), np.abs(theta - 1)))
-        resting = (distance <= goal) & (silent | (rest != "unstable") | (distance == 0))
-        period, c_min, c_max, remaining, coarse = self._cycle(rows, may_stop & ~resting)
-        cycling = (remaining <= goal) & ~resting
-
-        log_waking = np.logaddexp(np.log(t * unit), theory.log_waking_time(points, c, theta))
-        # It is remembered, as c may later underflow to 0.
-        self.stays_negative[rows] |= _stays_negative(c, theta, self.step[rows])
-        negative = self.stays_negative[rows]
-        asleep = ~(silent | negative) & (c >= 0) & (c < _SMALL) & (log_waking > np.log(end * unit))
-        asleep &= (theta < 1) | (c == 0)  # at a high threshold, an iterated rule can still flip c
-        creeping = negative & (np.maximum(-c, theta) < _SMALL)
-        marginal = (rest == "marginal") & ~(resting | asleep | (c <= 0))
-        hopeless = asleep | creeping | coarse | (marginal & (t >= _MARGINAL_RUN * self.tau[rows]))
-        finished = may_stop & (resting | cycling | hopeless | (t >= end))
-
-        oscillating = cycling | ((rest != "stable") & ~resting & np.isfinite(remaining))
-        waking = np.full(len(rows), "", object)
-        waking[finished & asleep] = [_waking(x) for x in log_waking[finished & asleep]]
-        columns = {
-            "outcome": first_true(
-                (resting, "fixed_point"), (cycling, "cycle"), (True, "unsettled")
-            ),
-            "period": np.where(oscillating, period * unit, np.nan),
-            "c_min": np.where(oscillating, c_min, np.nan),
-            "c_max": np.where(oscillating, c_max, np.nan),
-            "uncertainty": np.minimum(np.where(oscillating, remaining, distance), 1),
-            "stability": first_true((resting & silent, "unstable"), (resting | marginal, rest)),
-            "reason": first_true(
-                (resting & silent, "c = 0 stays 0, though any c > 0 would wake"),
-                ((resting | cycling) & self.unresolved[rows], "a rate is lost in round-off"),
-                (resting | cycling, ""),
-                (asleep & (c == 0) & self.discrete, _STUCK_AT_ZERO),
-                (asleep, waking),
-                (coarse, "the iterates do not fill one smooth cycle: they are locked or irregular"),
-                (negative, _NEVER_WAKES),
-                (marginal, "at the Hopf point the oscillation fades only algebraically"),
-                (True, still_changing(points["t_end"])),
-            ),
-        }
-        write_rows(self.summary, rows[finished], **{k: v[finished] for k, v in columns.items()})
-        return finished, np.where(oscillating, period, 0)
-
-    def _cycle(self, rows: Array, candidate: Array) -> tuple[Array, ...]:
-        """Period, c_min, c_max, their uncertainty, and where they are final averages."""
-        turn, growth = cycles.latest_turn(self.runs, rows), self.growth[rows]
-        period, c_min, c_max = turn.period, turn.c_min, turn.c_max
-        residual = turn.change + 0.1 * self.noise[rows] * c_max / (c_max - c_min)
-        # Just past the Hopf point, the cycle attracts twice as fast as the fixed point repels.
-        remaining = SAFETY * residual / np.minimum(growth * period, _LARGEST_GAP)
-        coarse = np.zeros(len(rows), bool)
-        turning = np.flatnonzero(candidate & np.isfinite(remaining))
-        if self.discrete and turning.size:
-            error = interpolation_error(self.runs, rows[turning], turn.top[turning])
-            remaining[turning] = np.maximum(remaining[turning], SAFETY * error)
-            coarse[turning] = error > _COARSE
-            coarse &= (remaining > self.goal[rows]) & (self.rest[rows] == "unstable")
-            coarse &= growth * self.runs.t[rows] > _TRANSIENT
-            chosen = np.flatnonzero(coarse)
-            for start in range(0, len(chosen), _AVERAGED_AT_ONCE):
-                i = chosen[start : start + _AVERAGED_AT_ONCE]
-                period[i], c_min[i], c_max[i], doubt = cycles.averaged(
-                    self.runs, rows[i], period[i]
-                )
-                remaining[i] = SAFETY * doubt
-        return period, c_min, c_max, remaining, coarse
+def _spectrum_at_centre(
+    dynamics: NeuronDynamics, runs: Runs, coordinates: Coordinates
+) -> spectra.Spectrum:
+    """One pattern has one fixed point that responds, c = θ = 1, whatever a run reaches."""
+    x = dynamics.inputs.x[0]
+    state = np.append(1 if dynamics.has_one_number else x / (x @ x), 1.0)
+    probes = Probes(runs, np.arange(len(runs)), np.zeros(len(runs)))
+    return spectra.of_rest(probes, np.tile(state, (len(runs), 1)), coordinates)
 
 
-def _stays_negative(c: Array, theta: Array, step: Array) -> Array:
-    """An iteration multiplies c by 1 − step·(θ − c), and θ never passes the larger of θ and c²."""
-    return (c < 0) & (step * (np.maximum(theta, c * c) - c) < 1)
+def _rates(spectrum: spectra.Spectrum, unit: Array) -> Columns:
+    rates = spectrum.leading / unit[:, None]
+    if rates.shape[1] > 2:
+        return rates_of(rates)
+    return {
+        "omega": np.abs(rates[:, 0].imag),
+        "g": -rates.real.mean(axis=1),
+        "slow_rate": -rates[:, 0].real,
+    }
 
 
-def _waking(log_time: float) -> str:
-    if not np.isfinite(log_time):
-        return "in a trough below c = 1e-280; the neuron wakes, but later than float64 can count"
-    exponent, fraction = divmod(log_time / np.log(10), 1)
-    return f"in a trough; the neuron wakes at about t = {10**fraction:.2f}e{exponent:.0f}"
+def _describe(
+    dynamics: NeuronDynamics,
+    runs: Runs,
+    findings: Findings,
+    summary: Columns,
+    coordinates: Coordinates,
+) -> None:
+    unit, several = dynamics.model.time_unit(dynamics.points), len(dynamics.inputs.p) > 1
+    resting = findings.attractor == Attractor.FIXED_POINT
+    swinging = np.isfinite(profiles.span_to_watch(findings))
+    state, time = findings.state.copy(), findings.time.copy()
+    if (rows := np.flatnonzero(resting)).size and (several or not dynamics.model.published):
+        spectrum = spectra.of_rest(Probes(runs, rows, time[rows]), state[rows], coordinates)
+        write_rows(summary, rows, **_rates(spectrum, unit[rows]))
+    watched = np.zeros(len(runs), int)
+    if "response" in summary:
+        if (rows := np.flatnonzero(np.isfinite(findings.period))).size:
+            state[rows], time[rows] = _at_highest_threshold(dynamics, runs, findings, rows)
+        c = dynamics.responses(state[:, None], (time * unit)[:, None])[:, 0].copy()
+        irregular = np.isin(findings.attractor, (Attractor.TORUS, Attractor.CHAOS))
+        c[irregular | runs.halted] = np.nan
+        summary.update(dynamics.inputs.selection(c))
+        if "theta" in dynamics.meaning.values and "theta" not in dynamics.model.profiled:
+            theta = dynamics.named(
+                ["theta"], dynamics.unpack(state[:, None]), (time * unit)[:, None]
+            )
+            summary["theta_mean"] = np.where(
+                resting, theta["theta"].reshape(len(runs), -1)[:, 0], np.nan
+            )
+        watched, swinging = np.nan_to_num(c, nan=-np.inf).argmax(axis=1), swinging & ~irregular
+    if swinging.any() and "c" not in dynamics.model.profiled:
+        elements = measuring.watched_elements(dynamics, "c")[watched, None]
+        extremes = profiles.profile(runs, findings, elements, np.flatnonzero(swinging), means=False)
+        summary["c_min"], summary["c_max"] = extremes[:, 0, 0], extremes[:, 0, 1]
+
+
+def _at_highest_threshold(
+    dynamics: NeuronDynamics, runs: Runs, findings: Findings, rows: Array
+) -> tuple[Array, Array]:
+    """Among a cycle's crossings, the state and time at which θ, or else a response, is highest."""
+    probes, period = Probes(runs, rows, findings.time[rows]), findings.period[rows]
+    probe = probes.start(
+        findings.state[rows], np.ceil(period) + 2 if dynamics.iterated else 1.01 * period
+    )
+    probe.keep_crossings(2 * _PEAKS_KEPT)
+    probe.advance()
+    times, states = probe.crossings(np.arange(len(rows)))
+    kept = max(1, int(probe.table.crossings_seen.max()))
+    times, states = times[:, :kept], states[:, :kept]
+    if "theta" in dynamics.names:
+        height = runs.stepper.unpacked(states)["theta"].reshape(*times.shape, -1)
+    else:
+        height = profiles.watched_values(runs, rows, states, times)
+    top = np.arange(len(rows)), np.nan_to_num(height.max(axis=2), nan=-np.inf).argmax(axis=1)
+    return states[top], times[top]

@@ -10,13 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from neurosc.arrays import Array, Columns, first_true
-from neurosc.models.bcm import cycles, theory
+from neurosc.attractors.findings import PROMISE, stability
+from neurosc.integration.runs import FINEST_TOLERANCE, Monitor, Runs
+from neurosc.models.bcm import theory
 from neurosc.models.interface import Model
 from neurosc.models.orbits import MULTIPLIERS_KEPT, WAVEFORM_SAMPLES, Orbits, zero_crossing
 from neurosc.models.points import Points
-from neurosc.numerics.linearisation import stability
-from neurosc.numerics.runs import FINEST_TOLERANCE, Monitor, Runs
-from neurosc.numerics.settling import PROMISE
 
 HOPF, BLOW_UP = 1.0, 4.0
 _LONG = 2.0  # α from which the crawl passes _CRAWL, to which its series is right to 1e-10
@@ -43,7 +42,7 @@ def _turning_points(runs: Runs, rows: Array, state: Array, count: int) -> tuple[
     going, until = np.arange(len(rows)), 5.0
     while going.size and until < 1e7:
         probe.advance(going, until)
-        going = going[(probe.table.crossings_seen[going] < count) & ~probe.diverged[going]]
+        going = going[(probe.table.crossings_seen[going] < count) & ~probe.halted[going]]
         until *= 1.3
     return probe.table.crossing_times[:, :count], probe.table.crossing_states[:, :count]
 
@@ -100,9 +99,17 @@ def _long_cycles(runs: Runs, rows: Array, alpha: Array) -> _Cycles:
     return _Cycles(start, ln_period, y + lead, c_max, error, rise, shown)
 
 
+def _multiplier(runs: Runs, rows: Array, state: Array, period: Array, alpha: Array) -> Array:
+    """Liouville's formula. The divergence is α(2c − θ) − 1, and c − θ averages to 0 in a turn."""
+    probe = runs.probe(rows, state, period)
+    profile = probe.keep_profile()
+    probe.advance()
+    return np.exp(alpha * profile[:, 2] - period)
+
+
 def measures(model: Model, points: Points, monitor: Monitor) -> tuple[Columns, _Cycles, Runs]:
     alpha, iterated = theory.alpha(points), model.discrete(points)
-    runs = model.start(points, monitor)
+    runs = model.start(points.with_fixed(measure=True, until=None), monitor)
     exists = (alpha > HOPF + theory.ON_BORDER) & (alpha < BLOW_UP - theory.ON_BORDER) & ~iterated
     found = _Cycles(np.full((len(points), 2), np.nan), *np.full((6, len(points)), np.nan))
     for solver, kind in ((_short_cycles, alpha < _LONG), (_long_cycles, alpha >= _LONG)):
@@ -143,7 +150,7 @@ def solve(model: Model, points: Points, monitor: Monitor) -> Orbits:
         short = rows[alpha[rows] < _LONG]
         multipliers[rows, 0] = 0  # e^(−period), which underflows from α = 1.8 on
         top = np.column_stack([cycle.c_max[short]] * 2)
-        multipliers[short, 0] = cycles.flow_multiplier(runs, short, top, cycle.moving[short])
+        multipliers[short, 0] = _multiplier(runs, short, top, cycle.moving[short], alpha[short])
     floquet = multipliers[:, 0].real
     summary |= {"floquet": floquet, "stability": stability(floquet - 1, 100 * _ROUND_OFF)}
 
@@ -159,7 +166,7 @@ def solve(model: Model, points: Points, monitor: Monitor) -> Orbits:
     states[rows], t = samples, t * points["tau"][:, None]
     long = alpha >= _LONG
     states[long, -1], t[long, -1] = cycle.start[long], summary["period"][long]
-    waveform = model.unpack(points, states)
+    waveform = model.dynamics(points).unpack(states)
     start = {name: values[:, 0] for name, values in waveform.items()}
     return Orbits(summary, start, {"t": t} | waveform, multipliers)
 

@@ -1,6 +1,7 @@
 """The BCM neuron's settings and summary columns."""
 
 from neurosc.models.declarations import (
+    ATTRACTOR,
     AUTO,
     FLOQUET,
     FOUND,
@@ -38,6 +39,7 @@ SETTINGS = (
         None,
         list_of=Range(-1e6, 1e6),
         form="matrix",
+        rank=2,
     ),
     Setting(
         "probabilities",
@@ -62,6 +64,7 @@ SETTINGS = (
         (AUTO,),
         list_of=STATE,
         list_with="patterns",
+        rank=1,
     ),
     Setting("theta0", "initial", "Threshold at the start", 1.1, Range(0, 1e12)),
     Setting(
@@ -88,6 +91,7 @@ COLUMNS = (
     *_RATE,
     Column("region", "A: overdamped; B: damped oscillation; C: unstable", "word"),
     OUTCOME,
+    ATTRACTOR,
     Column("omega", "Angular frequency at the fixed point"),
     Column("g", "Mean decay rate at the fixed point"),
     Column("slow_rate", "Slowest decay rate at the fixed point"),

@@ -3,20 +3,32 @@
 import numpy as np
 
 from neurosc.arrays import Array
+from neurosc.models.bcm.inputs import Inputs
 from neurosc.models.points import Points
 
 _RECIPE = 1 / 1.2  # the slides' first response
+_SMALL = (0.05, 0.15)  # the range of the responses to the default start with patterns
 # A run can end on a fixed point to the last digit, and the next would stay there even if the point
 # had become unstable. This relative step is far above round-off and far below what is measured.
 _NUDGE = 1e-9
 _JITTER_STREAM = 1  # apart from the random numbers of the default start
 
 
-def single_input(points: Points) -> Array:
-    """c and θ at t = 0, as two columns. The default is the slides' recipe."""
-    m = points.carried_or("m", points["m0"])
-    c = np.where(np.isnan(m), _RECIPE, m * points["d"]) + jitter(points, 1)[:, 0] * points["d"]
-    return np.column_stack([c, threshold(points, c**2)])
+def weights(points: Points, inputs: Inputs) -> Array:
+    """By point and synapse. For one input, the default is the slides' recipe."""
+    synapses = inputs.x.shape[1]
+    m = points.array("m0", (synapses,))
+    if not points.given("patterns"):
+        m = np.where(np.isnan(m), _RECIPE / points["d"][:, None], m)
+    elif np.isnan(m).any():
+        seeds, which = np.unique(points["seed"], return_inverse=True)
+        # The responses are drawn, and not the weights: weights of one sign would favour the
+        # pattern that points their way.
+        generators = map(np.random.default_rng, seeds)
+        small = [inputs.weights_for(g.uniform(*_SMALL, len(inputs.p))) for g in generators]
+        m = np.where(np.isnan(m), np.array(small)[which], m)
+    carried = points.carried.get("m", m).reshape(m.shape)
+    return np.where(np.isnan(carried), m, carried) + jitter(points, synapses)
 
 
 def threshold(points: Points, mean_square: Array) -> Array:

@@ -11,11 +11,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from neurosc.arrays import Array, Columns, first_true
+from neurosc.equations.lowering import Meaning
+from neurosc.errors import ConfigError
 from neurosc.models.declarations import Column
 from neurosc.models.interface import Model, Quantity, Violation
 from neurosc.models.orbits import Orbits
 from neurosc.models.points import LIST, Points
 from neurosc.models.ring import theory
+from neurosc.models.ring.dynamics import RingDynamics, published_dt, text
 from neurosc.models.ring.settings import (
     COLUMNS,
     ORBIT_COLUMNS,
@@ -23,25 +26,27 @@ from neurosc.models.ring.settings import (
     SETTINGS,
     THEORY_COLUMNS,
 )
-from neurosc.models.ring.start import initial_state, note_lost_wave
-from neurosc.numerics.runs import DEFAULT_TOLERANCE, FINEST_TOLERANCE, Monitor, Runs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from neurosc.integration.runs import Monitor, Runs
     from neurosc.models.traces import SingleRun
 
 
-_KICKS_APART = 0.1  # over the fastest rate; a variance is then right to 0.2%
-_FARTHEST_APART = 0.5  # likewise; a variance is then right to 4%, and the error grows as dt²
+_FARTHEST_APART = (
+    0.5  # kicks, over the fastest rate; a variance is then right to 4%, and the error grows as dt²
+)
 _MOST_KICKS = 1e11
 
 
 class Ring(Model):
     name, title = "ring", "Ring"
     settings = SETTINGS
-    structure = ("N", "L", "activation", "u0")
-    variables = (Column("u", "Internal state"),)
+    structure = ("activation", "u0")
+    shaping = ("N", "L")
+    supplies = ("offsets", "links")
+    variables = (Column("u", "Internal state", dims=("unit",)),)
     element = "unit"
     columns = COLUMNS
     theory_columns = THEORY_COLUMNS
@@ -51,6 +56,20 @@ class Ring(Model):
     scales = frozenset({"tau", "noise"})
     quantities = QUANTITIES
 
+    def text(self, points: Points | None = None) -> str:
+        return (
+            text(points.common("activation"), points.given("weights"))
+            if points
+            else text("tanh", False)
+        )
+
+    def mistakes(self, meaning: Meaning) -> Iterator[ConfigError]:
+        line = meaning.by_name["u"]
+        if line.kind != "rate" or len(line.indices) != 1:
+            yield line.mistake(
+                "a ring needs a line du[i]/dt = … For another state, use model: custom."
+            )
+
     def violations(self, points: Points) -> Iterator[Violation]:
         N, start = points["N"], points["u0"]
         if points.given("weights"):
@@ -58,16 +77,15 @@ class Ring(Model):
             yield Violation(("weights", "N"), farthest >= N, "Each offset must be less than N.")
         else:
             yield Violation(("L", "N"), 2 * points["L"] >= N, "L must be less than N/2.")
-        kicks = points.or_else("t_end", points.or_else("t_max", 2e4 * points["tau"])) / self._dt(
-            points
-        )
+        duration = points.or_else("t_end", points.or_else("t_max", 2e4 * points["tau"]))
+        kicks = duration / published_dt(points)
         yield Violation(
             ("dt", "t_end"),
             self.noisy(points) & (kicks > _MOST_KICKS),
             f"The limit for a noisy run is {_MOST_KICKS:.0e} steps of dt.",
         )
         longest = _FARTHEST_APART * points["tau"] / theory.fastest_rate(points)
-        if (coarse := self.noisy(points) & (points["dt"] > longest)).any():
+        if (coarse := self.published & self.noisy(points) & (points["dt"] > longest)).any():
             yield Violation(
                 ("dt", "tau"),
                 coarse,
@@ -77,75 +95,47 @@ class Ring(Model):
         yield Violation(
             ("K", "N"), (start == "wave") & (points["K"] >= N), "K must be less than N."
         )
-        if start[0] == LIST:
-            wrong_length = np.not_equal(len(points.common("u0")), N)
-            yield Violation(("u0", "N"), wrong_length, "Give one number for each unit.")
 
     def effects(self, points: Points) -> dict[str, tuple[Array, str]]:
         start = points["u0"]
         random = (start == "random") | (points["jitter"] > 0) | self.noisy(points)
+        own_lines = {line.name for line in self.changes}
         return {
             "K": (start == "wave", "u0: wave"),
             "amplitude0": (start != LIST, "u0: wave or random"),
             "seed": (random, "u0: random, jitter or noise"),
             "dt": (self.noisy(points), "noise"),
             "L": (np.array([not points.given("weights")]), "a ring without weights"),
+            "activation": (np.array(["x" not in own_lines]), "the ring's own line for x"),
+            "weights": (np.array(["coupling" not in own_lines]), "the ring's own coupling"),
         }
 
-    def size(self, points: Points) -> Array:
-        return points["N"]
-
     def time_unit(self, points: Points) -> Array:
-        return points["tau"]
+        return points["tau"] if self.published else super().time_unit(points)
 
     def shortest_period(self, points: Points) -> Array:
+        if not self.published:
+            return super().shortest_period(points)
         # Saturation divides the linear frequency 2βS/τ by αβ, and S is at most the reach.
         slowing = 1 + np.maximum(theory.mu(points), 0) * (points["activation"] != "linear")
         return np.pi * points["tau"] * slowing / (points["beta"] * theory.reach(points))
 
     def noisy(self, points: Points) -> Array:
-        return points["noise"] > 0
-
-    def _dt(self, points: Points) -> Array:
-        return points.or_else("dt", _KICKS_APART * points["tau"] / theory.fastest_rate(points))
+        return (points["noise"] > 0) | self.draws_noise
 
     def undisturbed(self, points: Points, span: Array) -> Points:
         quiet = points.with_fixed(jitter=0.0) if points.given("jitter") else points
         return super().undisturbed(quiet, span)
 
-    def start(self, points: Points, monitor: Monitor) -> Runs:
-        from neurosc.models.ring.dynamics import integrator
+    def dynamics(self, points: Points) -> RingDynamics:
+        return RingDynamics(self, points)
 
-        # Near onset everything relaxes at the rate μ/τ: it takes longer, and errors add up longer.
-        # The fastest modes, hardly damped there, hover at a hundred times the tolerance.
-        mu, tau = theory.mu(points), points["tau"]
-        slowness = np.where(mu == 0, 1, 1 / np.abs(mu))
-        t_max = points.or_else("t_max", np.clip(100 * slowness, 2e4, 1e7) * tau)
-        fine = 1e-8 / (slowness * 2 * np.pi * tau / self.shortest_period(points) + slowness)
-        tolerance = points.or_else("tolerance", np.clip(fine, FINEST_TOLERANCE, DEFAULT_TOLERANCE))
-        N, L, weights = (points.common(name) for name in ("N", "L", "weights"))
-        runs = Runs(
-            integrator(N, L, weights or {}, points.common("activation")),
-            np.column_stack([points["alpha"], points["beta"]]),
-            initial_state(points) * points["beta"][:, None],
-            points.or_else("t_end", t_max) / tau,
-            tolerance,
-            monitor,
-        )
-        if self.noisy(points)[0]:
-            sigma = points["beta"] * points["noise"]
-            runs.add_noise(sigma, self._dt(points) / tau, points.leg_seed())
-        return runs
-
-    def unpack(self, points: Points, state: Array) -> Columns:
-        return {"u": state / points["beta"][:, None, None]}
-
-    def measure(self, points: Points, runs: Runs, summary: Columns) -> None:
-        from neurosc.models.ring.measurement import measure
+    def measure(self, dynamics: RingDynamics, runs: Runs, summary: Columns) -> None:
+        from neurosc.models.ring.measurement import measure, note_lost_wave
         from neurosc.models.ring.noisy import measure_noisy
 
-        (measure_noisy if self.noisy(points)[0] else measure)(points, runs, summary)
-        note_lost_wave(points, summary)
+        (measure_noisy if dynamics.is_noisy else measure)(dynamics, runs, summary)
+        note_lost_wave(dynamics.points, summary)
 
     def compare(self, points: Points, summary: Columns, rtol: float, monitor: Monitor) -> Columns:
         from neurosc.models.ring.comparison import compare
@@ -170,6 +160,16 @@ class Ring(Model):
         names[moded] += np.array([f" K={mode:.0f}" for mode in K[moded]], object)
         return first_true((static & ~moded, "rest"), (True, names))
 
+    def same_rest(self, states: Array, example: Array, within: float, *, marginal: bool) -> Array:
+        from neurosc.models.ring.symmetry import same_pattern
+
+        if not self.published:
+            return super().same_rest(states, example, within, marginal=marginal)
+        return same_pattern(states, example, within, sliding=marginal)
+
+    def cycle_marks(self, summary: Columns) -> list[Array]:
+        return [*super().cycle_marks(summary), summary["amplitude"]]
+
     def prediction_won(self, summary: Columns) -> Array:
         predicted = summary.get("wavenumber_averaging", np.full(len(summary["outcome"]), np.nan))
         single = np.isin(summary["outcome"], ("wave", "fixed_point"))
@@ -179,7 +179,7 @@ class Ring(Model):
         if "verdict" in summary:
             compared = ("period", "period_averaging", "amplitude", "amplitude_averaging")
             return ("rms", "rms_linear", *compared, "verdict", "wavenumber")
-        asked = ("period_standard_error", "lyapunov_exponent", "lyapunov_uncertainty")
+        asked = ("period_standard_error", *self.general_headline(summary))
         shape = ("amplitude", "rms", "peak", "floquet", "direction")
         return ("wavenumber", "period", *asked, *shape)
 
@@ -187,12 +187,17 @@ class Ring(Model):
         mode, winner = summary["wavenumber"], summary.get("wavenumber_averaging", np.nan)
         one_mode = len(np.unique(np.append(mode, winner)[np.isfinite(np.append(mode, winner))])) < 2
         omitted = ["wavenumber"] * (one_mode or "found" in summary)
-        omitted += ["floquet"] * bool({"verdict", "rms", "lyapunov_exponent"} & summary.keys())
+        irregular = self.shows_exponents(summary)
+        if irregular or {"verdict", "rms"} & summary.keys():
+            omitted.append("floquet")
+        if not irregular:
+            omitted.append("lyapunov_exponent")
         if (summary.get("outcome", np.array("")) == "wave").any():
-            omitted += ["rms"]
-        elif "lyapunov_exponent" in summary:
+            omitted.append("rms")
+        elif irregular:
             omitted += ["period", "amplitude"]
-        return [quantity for quantity in QUANTITIES if quantity.name not in omitted]
+        own = [quantity for quantity in QUANTITIES if quantity.name not in omitted]
+        return [*own, *self.range_panels()]
 
     def draw(self, figure: Figure, runs: list[SingleRun]) -> None:
         from neurosc.models.ring.figures import draw

@@ -6,73 +6,53 @@ of onset. d_j is 3/2 for a wave and 2 for the static modes 0 and N/2. The paper 
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from neurosc.arrays import Array
+from neurosc.equations import syntax
+from neurosc.equations.lowering import Dialect
+from neurosc.equations.system import System
+from neurosc.integration.runs import DEFAULT_TOLERANCE, Monitor, Runs, unmonitored
+from neurosc.integration.stepper import Stepper
+from neurosc.models.dynamics import meaning_of
 from neurosc.models.points import Points
 from neurosc.models.ring import theory
-from neurosc.numerics.lanes import Lanes, full, inlined, load, store
-from neurosc.numerics.runs import DEFAULT_TOLERANCE, Monitor, Runs, unmonitored
-from neurosc.numerics.taylor import ORDER, UNDERFLOW, Integrator, System, product_term
 
 D_WAVE, D_STATIC = 1.5, 2.0
-
 _DECIDED = 300  # in units of τ/μ
-_WIDTH = 4
-_TERM = 3 * _WIDTH  # k·p_k, p_k, and the coefficient of the bracket
-_ROW = (ORDER + 1) * _TERM
-
-
-@inlined
-def _expand(state: Array, series: Array, parameters: Array, scratch: Array, shape: Any) -> Any:
-    modes, zero = len(state) // _WIDTH, full(0.0, _WIDTH)
-    first = next_to_last = last = zero
-    for j in range(modes):
-        store(series, j * _ROW, load(state, j * _WIDTH, _WIDTH))
-    for k in range(ORDER):
-        shared: Lanes = zero
-        for j in range(modes):
-            p = load(series, j * _ROW + k * _TERM, _WIDTH) / max(k, 1)
-            store(series, j * _ROW + k * _TERM + _WIDTH, p)
-            shared -= 3 * p
-        next_to_last, last = last, zero
-        for j in range(modes):
-            p_at, bracket_at = j * _ROW + _WIDTH, j * _ROW + 2 * _WIDTH + k * _TERM
-            d = D_STATIC if 2 * j % shape[0] == 0 else D_WAVE
-            mu = load(parameters, j * _WIDTH, _WIDTH)
-            loss = (1.0 + mu) * (shared + d * load(series, p_at + k * _TERM, _WIDTH))
-            store(series, bracket_at, mu + loss if k == 0 else loss)
-            dp = 2 * product_term(zero, series, p_at, p_at + _WIDTH, _TERM, k)
-            store(series, j * _ROW + (k + 1) * _TERM, dp)
-            last = max(last, abs(dp) / (load(state, j * _WIDTH, _WIDTH) + UNDERFLOW))
-        if k == 0:
-            first = last
-    return zero + 1.0, zero + math.inf, first, next_to_last, last
-
-
-_AVERAGED = System("averaged ring", _expand, _WIDTH, _WIDTH, slots=3, section=(1.0, 0.0))
+_EQUATIONS = """
+gain[j] = beta*(alpha + C[j])
+total = sum(P[k] for k in range(N))
+dP[j]/dt = 2*P[j]*(gain[j] - 1 - gain[j]*(3*total - d[j]*P[j]))
+"""
 
 
 def _runs(points: Points, u0: Array, end: Array, monitor: Monitor) -> Runs:
+    """Here N counts the modes."""
     K = theory.modes(points)
-    amplitude = theory.mode_amplitudes(u0) * points["beta"][:, None]
-    p0 = amplitude**2 / np.where(theory.is_static(points, K), 3, 6).T
-    stepper = Integrator(_AVERAGED, len(K), (u0.shape[1],), scratch=0)
-    return Runs(stepper, theory.mu(points, K).T, p0, end, DEFAULT_TOLERANCE, monitor)
+    static = theory.is_static(points, K)[:, 0]
+    p0 = (theory.mode_amplitudes(u0) * points["beta"][:, None]) ** 2 / np.where(static, 3, 6)
+    tables = {"C": theory.coupling(points, K).real[:, 0], "d": np.where(static, D_STATIC, D_WAVE)}
+    meaning = meaning_of(syntax.lines(_EQUATIONS, __name__), Dialect())
+    powers = (meaning.values["P"],)  # the faintest may yet win, so each keeps its own digits
+    stepper = Stepper(
+        System(powers, (meaning.rates["P"],), elementwise=powers), {"N": len(K), **tables}
+    )
+    values = {name: points[name] for name in ("alpha", "beta")}
+    return Runs(stepper, values, p0, end, DEFAULT_TOLERANCE, monitor)
 
 
 def solve(point: Points, u0: Array, t: Array) -> tuple[Array, Array]:
     """For one ring, by time and mode: each mode's amplitude in one unit, and the state u."""
     elapsed, K = t[:, None] / point["tau"], theory.modes(point)
     runs = _runs(point, u0[None], elapsed[-1], unmonitored)
-    p0, mu = runs.state[0].copy(), runs.table.parameters[0]
+    p0, mu = runs.state[0].copy(), theory.mu(point, K)[:, 0]
     p = runs.keep_samples(elapsed.T)[0]
     runs.advance()
     growth = np.sqrt(np.divide(p, p0, out=np.zeros_like(p), where=p0 > 0))
     # Eq. 26 has the same sum as eq. 25, so the phase lag follows from the growth alone.
-    lag = np.nan_to_num((mu * elapsed - np.log(growth + UNDERFLOW)) / (1 + mu), posinf=0, neginf=0)
+    lag = np.nan_to_num((mu * elapsed - np.log(growth + 1e-280)) / (1 + mu), posinf=0, neginf=0)
     phase = 2 * point["beta"] * theory.S(point, K)[:, 0] * (elapsed - lag)
     spectrum = np.fft.rfft(u0) * growth * np.exp(-1j * phase)
     return theory.mode_amplitudes(u0) * growth, np.fft.irfft(spectrum, len(u0))

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from neurosc.arrays import Array, first_true
+from neurosc.integration.runs import Monitor
 from neurosc.models.points import Points
 from neurosc.models.ring import pinning, theory
 from neurosc.models.ring.harmonics import AT_ONSET, MOST_HARMONICS, Balance, Wiring
 from neurosc.numerics.continuation import follow
-from neurosc.numerics.runs import Monitor
 
 _SLOW = 0.7  # of eq. 15's frequency: from here on, look ahead for pinning
 _NEAR = 0.15  # relative distance in α and β, within which a neighbour's wave is a good guess

@@ -3,6 +3,7 @@
 import numpy as np
 
 from neurosc.arrays import Array, Columns, first_true, joined, write_rows
+from neurosc.integration.runs import Monitor
 from neurosc.models.interface import Model
 from neurosc.models.points import Points
 from neurosc.models.ring import branches, orbits, theory
@@ -10,7 +11,6 @@ from neurosc.models.ring.measurement import LOPSIDED
 from neurosc.models.ring.start import initial_state
 from neurosc.models.traces import run_traces
 from neurosc.models.verdict import Claim, judge, missed_by, with_errors
-from neurosc.numerics.runs import Monitor
 
 _RESONANT = 0.1  # validity_stability; below it, no unstable wave is known
 _TRAJECTORY_SAMPLES = 33
@@ -31,7 +31,7 @@ def _winning_mode(points: Points, u: Array, monitor: Monitor) -> Array:
 def _exact(points: Points, summary: Columns, K: Array, monitor: Monitor) -> Columns:
     """The wave that the run has reached or is near, where there is one."""
     moving = np.isin(summary["outcome"], ("wave", "unsettled", "mixed", "unmeasured"))
-    another_orbit = np.array([LOPSIDED in reason for reason in summary["reason"]])
+    another_orbit = np.abs(summary["offset"]) > LOPSIDED * summary["peak"]
     rows = np.flatnonzero(moving & ~another_orbit)
     exact = {f"{name}_exact": np.full(len(points), np.nan) for name in ("period", "amplitude")}
     if rows.size:

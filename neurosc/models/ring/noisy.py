@@ -10,16 +10,19 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from neurosc.arrays import Array, Columns, first_true, write_rows
+from neurosc.integration.runs import Runs
+from neurosc.models import measuring
+from neurosc.models.dynamics import KICKS_APART, Dynamics
 from neurosc.models.points import Points
 from neurosc.models.ring import theory
 from neurosc.numerics.blocks import BLOCKS, SIGNIFICANT, mean_and_error
-from neurosc.numerics.runs import Runs
 
 _TRANSIENT, _SHORTEST_TRANSIENT = 40, 100  # in units of τ/μ, and of τ
 _AVERAGED, _SHORTEST_AVERAGED = 4, 2000  # in transients, and in units of τ
 _FEWEST_SAMPLES, _SAMPLES_IN_A_PERIOD = 64, 8
 _NUMBERS_AT_ONCE = 2000  # for each run
 _STEADY = 0.35  # spread of an amplitude over its mean; that of mere noise is 0.52 or more
+_WANDERED = 0.5  # radians of its mode, by which a pattern that is not pinned has moved in a run
 _HARMONICS = np.array([1, 3, 5])
 _LONGEST_TRACK = 2**17  # samples; it bounds the memory of a run at 2 MB
 _SHORTEST_WINDOW = 8  # samples
@@ -58,19 +61,32 @@ class _Track:
         return self._values[row, self._first[row] : self._last[row] + 1]
 
 
-def measure_noisy(points: Points, runs: Runs, summary: Columns) -> None:
-    mu, dt, N = theory.mu(points), runs.table.noise[:, 1], points.common("N")
-    transient = np.maximum(_TRANSIENT / np.abs(mu), _SHORTEST_TRANSIENT)
+def _time_scales(dynamics: Dynamics, runs: Runs) -> tuple[Array, Array, Array]:
+    """The transient, the run's end and its shortest period."""
+    points = dynamics.points
+    if not dynamics.model.published:
+        end = measuring.noisy_end(runs)
+        return end / (1 + _AVERAGED), end, 2 * np.pi * runs.dt / KICKS_APART
+    transient = np.maximum(_TRANSIENT / np.abs(theory.mu(points)), _SHORTEST_TRANSIENT)
     enough = transient + np.maximum(_AVERAGED * transient, _SHORTEST_AVERAGED)
-    end = np.where(np.isnan(points["t_end"]), np.minimum(enough, runs.table.end), runs.table.end)
+    end = np.where(np.isnan(points["t_end"]), np.minimum(enough, runs.end), runs.end)
     fastest = np.pi / (points["beta"] * theory.reach(points))
+    return transient, end, np.minimum(fastest, _SAMPLES_IN_A_PERIOD)
+
+
+def measure_noisy(dynamics: Dynamics, runs: Runs, summary: Columns) -> None:
+    points, dt, N = dynamics.points, runs.dt, dynamics.points.common("N")
+    mu = theory.mu(points) if dynamics.model.published else np.full(len(points), np.nan)
+    unit, scale = dynamics.model.time_unit(points), dynamics.scales().get("u", 1)
+    transient, end, fastest = _time_scales(dynamics, runs)
+    runs.goal[:] = end
     # Whole steps fall midway between kicks, where the state is right to second order.
-    stride = np.clip(np.floor(np.minimum(fastest / _SAMPLES_IN_A_PERIOD, 1) / dt), 1, None)
+    stride = np.clip(np.floor(fastest / _SAMPLES_IN_A_PERIOD / dt), 1, None)
     first = np.ceil(np.minimum(transient, end / 2) / dt)
     samples = np.maximum((end / dt - first) // (stride * BLOCKS), 0) * BLOCKS
     weight = np.where(theory.is_static(points, theory.modes(points)), 1, 1 / 2).T
     track = _Track(samples)
-    means = _block_means(runs, first * dt, stride * dt, samples, weight, track)
+    means = _block_means(runs, first * dt, stride * dt, samples, weight, track, N)
     runs.advance(until=end)
 
     power = means.square * weight[:, None]
@@ -82,7 +98,7 @@ def measure_noisy(points: Points, runs: Runs, summary: Columns) -> None:
     won_late = ~one_mode & (mu > 0) & _one_mode_lasts(means, power, slice(BLOCKS // 2, None))
     wave = one_mode & (np.abs(omega) > SIGNIFICANT * omega_error) & ~theory.is_static(points, K)
     brief = samples < _FEWEST_SAMPLES
-    for row in np.flatnonzero(wave & ~brief & ~runs.diverged).tolist():
+    for row in np.flatnonzero(wave & ~brief & ~runs.halted).tolist():
         interval, wavelength = stride[row] * dt[row], N // math.gcd(K[row], N)
         found = _fundamental(track.of(row) * (2 / N), omega[row] * interval, wavelength)
         if found is None:
@@ -94,18 +110,22 @@ def measure_noisy(points: Points, runs: Runs, summary: Columns) -> None:
         else:  # over so many periods the ripple averages out, and only its bias is left to remove
             sizes = means.amplitude[row, :, K[row]] * share
         amplitude[row], amplitude_error[row], drifting[row] = mean_and_error(sizes)
+    # The blocks' turns are the steps of a random walk.
+    wandered = omega_error * samples * stride * dt
+    diffusing = one_mode & ~wave & ~theory.is_static(points, K) & (wandered > _WANDERED)
     growing = (points["activation"] == "linear") & (mu >= 0)
     competing = ~one_mode & (mu > 0) & (end > transient)
     unsettled = brief | won_late | (drifting & ~competing) | growing
     total = power.mean(axis=1).sum(axis=1)
 
-    period = np.where(wave, 2 * np.pi * points["tau"] / np.abs(omega), np.nan)
+    period = np.where(wave, 2 * np.pi * unit / np.abs(omega), np.nan)
     amplitude = np.where(one_mode, amplitude, np.nan)
     relative = np.where(wave, omega_error / np.abs(omega), np.nan), amplitude_error / amplitude
     columns = {
         "outcome": first_true(
             (unsettled, "unsettled"),
             (wave, "wave"),
+            (diffusing, "mixed"),
             (one_mode | (mu < 0), "fixed_point"),
             (True, "mixed"),
         ),
@@ -113,6 +133,7 @@ def measure_noisy(points: Points, runs: Runs, summary: Columns) -> None:
             (growing, "the linear network grows without bound"),
             (unsettled, "the averages still drift; set a longer t_end"),
             (wave, "averaged over noise"),
+            (diffusing, "a bump that diffuses along the ring"),
             (one_mode, "a static pattern, averaged over noise"),
             (mu < 0, "noise about u = 0"),
             (True, "under this noise no one mode lasts"),
@@ -122,14 +143,15 @@ def measure_noisy(points: Points, runs: Runs, summary: Columns) -> None:
         "period": period,
         "omega": 2 * np.pi / period,
         "period_standard_error": period * relative[0],
-        "amplitude": amplitude / points["beta"],
-        "amplitude_standard_error": amplitude * relative[1] / points["beta"],
+        "amplitude": amplitude / scale,
+        "amplitude_standard_error": amplitude * relative[1] / scale,
         "purity": np.where(one_mode, _purity(points, power.mean(axis=1), K), np.nan),
-        "rms": np.sqrt(total) / points["beta"],
+        "rms": np.sqrt(total) / scale,
         "uncertainty": np.fmax(*relative),
     }
-    rows = np.flatnonzero(~runs.diverged)
+    rows = np.flatnonzero(~runs.halted)
     write_rows(summary, rows, **{name: values[rows] for name, values in columns.items()})
+    measuring.add_observed_over_noise(dynamics, runs, summary)
 
 
 def _one_mode_lasts(means: _BlockMeans, power: Array, blocks: slice) -> Array:
@@ -179,22 +201,21 @@ def _fundamental(track: Array, turn: float, n: int) -> tuple[Array, Array, float
 
 
 def _block_means(
-    runs: Runs, begin: Array, interval: Array, samples: Array, weight: Array, track: _Track
+    runs: Runs, begin: Array, interval: Array, samples: Array, weight: Array, track: _Track, N: int
 ) -> _BlockMeans:
     """`weight` turns a mode's squared amplitude into its power."""
-    N = runs.state.shape[1]
     sums = np.zeros((3, len(runs), BLOCKS, N // 2 + 1))
     latest = np.zeros((len(runs), 1, N // 2 + 1), complex)
     at_once = max(4, _NUMBERS_AT_ONCE // N)
     for start in range(0, int(samples.max()) + 1, at_once):
-        rows = np.flatnonzero((samples >= start) & (samples > 0) & ~runs.diverged)
+        rows = np.flatnonzero((samples >= start) & (samples > 0) & ~runs.halted)
         if not rows.size:
             break
         index = start + np.arange(at_once)  # sample 0 only gives the first phase
         times = begin[:, None] + interval[:, None] * index
         states = runs.keep_samples(np.where(index <= samples[:, None], times, np.inf))
         runs.advance(rows, (begin + interval * np.minimum(index[-1], samples))[rows])
-        states = np.nan_to_num(states[rows])
+        states = np.nan_to_num(states[rows, :, :N])
         spectrum, size = np.fft.rfft(states), theory.mode_amplitudes(states)
         # Named, as numpy multiplies into a large temporary with other rounding than a small one.
         before = np.concatenate([latest[rows], spectrum[:, :-1]], axis=1).conj()

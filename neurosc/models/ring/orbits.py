@@ -6,19 +6,20 @@ from functools import cache
 import numpy as np
 
 from neurosc.arrays import Array, Columns, first_true
+from neurosc.attractors import spectra
+from neurosc.attractors.probing import Probes
+from neurosc.integration.runs import Monitor
 from neurosc.models.interface import Model
 from neurosc.models.orbits import (
-    MULTIPLIERS_KEPT,
     NO_MULTIPLIERS,
     WAVEFORM_SAMPLES,
     Orbits,
     zero_crossing,
 )
 from neurosc.models.points import Points
-from neurosc.models.ring import branches, stability, theory
+from neurosc.models.ring import branches, symmetry, theory
 from neurosc.models.ring.branches import Found
 from neurosc.models.ring.harmonics import peak, sampled, tail_of
-from neurosc.numerics.runs import Monitor
 
 _KINDS = ("hopf", "pitchfork", "period_doubling", "torus", "pinning")
 _REAL = 1e-4  # largest imaginary part of a multiplier that crosses on the real axis
@@ -59,18 +60,24 @@ def _state(wave: Found) -> Array:
 
 def _multipliers(
     model: Model, points: Points, waves: list[Found], monitor: Monitor
-) -> stability.Multipliers:
-    leading = np.full((len(waves), MULTIPLIERS_KEPT), complex(np.nan, np.nan))
-    error, solved = np.full(len(waves), np.nan), [(w, w.z) for w in waves if w.z is not None]
+) -> spectra.Spectrum:
+    found = spectra.Spectrum.blank(len(waves))
+    solved = [(w, w.z) for w in waves if w.z is not None]
     if solved and points.common("multipliers"):
         rows = np.flatnonzero([wave.z is not None for wave in waves])
         omega = np.array([wave.balance.omega(z) for wave, z in solved])
         K = np.array([wave.balance.K for wave, _ in solved]) * np.sign(omega).astype(int)
-        state = np.array([_state(wave) for wave, _ in solved])
-        runs = model.start(points.with_fixed(amplitude0=0.0), monitor)
-        found = stability.of_orbits(runs, rows, state, 2 * np.pi / np.abs(omega), K)
-        leading[rows], error[rows] = found.leading, found.error
-    return stability.Multipliers(leading, error)
+        states = np.array([_state(wave) for wave, _ in solved])
+        runs = model.start(points.with_fixed(amplitude0=0.0, noise=0.0), monitor)
+        for wave in np.unique(K).tolist():
+            i = np.flatnonzero(wave == K)
+            probes, coordinates = (
+                Probes(runs, rows[i], np.zeros(len(i))),
+                symmetry.of_wave(states.shape[1], wave),
+            )
+            period, heading = 2 * np.pi / np.abs(omega[i]), probes.rates(states[i])
+            found.fill(rows[i], spectra.of_cycles(probes, states[i], period, heading, coordinates))
+    return found
 
 
 def solve(model: Model, points: Points, monitor: Monitor) -> Orbits:

@@ -1,6 +1,7 @@
 """The ring's settings and summary columns."""
 
 from neurosc.models.declarations import (
+    ATTRACTOR,
     AUTO,
     FLOQUET,
     FOUND,
@@ -38,7 +39,7 @@ SETTINGS = (
         form="map",
     ),
     Setting("noise", "params", "σ in τ du = (…) dt + σ√τ dW", 0.0, Range(0, 1e6)),
-    Setting("u0", "initial", "Start", "wave", words=("wave", "random"), list_of=STATE),
+    Setting("u0", "initial", "Start", "wave", words=("wave", "random"), list_of=STATE, rank=1),
     Setting("K", "initial", "Wavenumber of the start", 1, Range(0, MAX_UNITS, whole=True)),
     Setting("amplitude0", "initial", "Amplitude of the start", AUTO, STATE, (AUTO,)),
     Setting("jitter", "initial", "Standard deviation of noise on the start", 0.0, Range(0, 1e12)),
@@ -56,7 +57,9 @@ _WAVE = (
 ORBIT_COLUMNS = (FOUND, *_WAVE, STABILITY, FLOQUET, UNCERTAINTY, REASON)
 COLUMNS = (
     OUTCOME,
+    ATTRACTOR,
     *_WAVE,
+    Column("offset", "Mean of u: of unit 0 over a period, or at rest over the units"),
     Column("purity", "Share of the power in the wave and its harmonics"),
     Column("period_standard_error", "Standard error of the mean period", needs="noise"),
     Column("amplitude_standard_error", "Standard error of the mean amplitude", needs="noise"),

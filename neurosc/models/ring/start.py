@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from neurosc.arrays import Array, Columns, joined
+from neurosc.arrays import Array
 from neurosc.models.points import Points
 from neurosc.models.ring import theory
-from neurosc.models.ring.waveform import dominant_mode
 
 _WAVE_BELOW_ONSET, _RANDOM_SPREAD = 0.1, 0.01
 # Run after run below onset would shrink a carried state to exactly 0, from which nothing grows.
 _FAINTEST = 1e-9
-_AT_REST = 1e-6  # βu; a run that is reported to be at u = 0 ends below this
 
 
 def initial_state(points: Points) -> Array:
@@ -31,7 +29,7 @@ def initial_state(points: Points) -> Array:
     elif kind == "random":
         u = points.or_else("amplitude0", _RANDOM_SPREAD)[:, None] * _normal(points, stream=0)
     else:
-        u = np.tile(kind, (len(points), 1))
+        u = points.array("u0", (N,))
     if points.carried:
         carried = points.carried["u"][:, :N]
         size = np.abs(carried).max(axis=1, keepdims=True)
@@ -40,21 +38,6 @@ def initial_state(points: Points) -> Array:
     if points["jitter"].any():
         u = u + points["jitter"][:, None] * _normal(points, stream=1)
     return np.ascontiguousarray(u)
-
-
-def note_lost_wave(points: Points, summary: Columns) -> None:
-    """Says so in `reason` where a run began as one wave and ended with another wavenumber."""
-    N = points.common("N")
-    K = np.where((points["u0"] == "wave") & (points["amplitude0"] != 0), points["K"], np.nan)
-    if points.carried:
-        carried = points.carried["u"][:, :N]
-        size = np.abs(carried).max(axis=1) * points["beta"]
-        K[size > 0] = np.nan
-        active = (size > _AT_REST) & (points["u0"] == "wave")
-        K[active] = dominant_mode(carried[active, None])
-    lost = np.abs(summary["wavenumber"] - np.minimum(K, N - K)) > 0
-    notes = np.array([f"the starting wave, K = {mode:.0f}, did not last" for mode in K[lost]])
-    summary["reason"][lost] = joined(notes, summary["reason"][lost])
 
 
 def _normal(points: Points, stream: int) -> Array:

@@ -172,15 +172,18 @@ def test_a_run_stops_soon_after_the_ring_does():
 
 
 def test_a_pattern_that_is_coming_to_rest_does_not_creep():
-    found = run(N=40, alpha=5, beta=1, t_end=16)
+    found = run(N=40, alpha=5, beta=1, t_end=10)
     assert found["outcome"] == "unsettled"
     assert "still changing" in found["reason"]
 
 
-def test_a_pattern_that_creeps_says_so():
+def test_a_bump_that_can_stand_anywhere_is_marginal():
     hat = {offset: (4 * np.cos(2 * np.pi * offset / 32) - 2) / 32 for offset in range(-15, 17)}
-    found = run(N=32, alpha=0, beta=1, weights=hat, u0="random", t_max=2000)
-    assert "creeps" in found["reason"]
+    found = neurosc.sweep(
+        ring({"seed": range(12)}, N=32, alpha=0, beta=1, weights=hat, u0="random")
+    )
+    assert list(found.basins["state"]) == ["static (marginal) K=1"]
+    assert all("bump" in reason for reason in found.summary["reason"])
 
 
 def test_a_competition_that_is_not_over_is_no_mixture():

@@ -4,7 +4,8 @@ import pytest
 from support import RING, ROOT, ring, row, wave_settings
 
 import neurosc
-from neurosc.models.ring import harmonics, stability
+from neurosc.attractors import coordinates
+from neurosc.models.ring import harmonics
 
 BRANCH = {"N": 10, "beta": 0.5}
 
@@ -43,7 +44,7 @@ def test_complex_multipliers_against_the_variational_equations(settings):
 
 
 def test_the_iterative_eigensolver_agrees(monkeypatch):
-    monkeypatch.setattr(stability, "_LARGEST_DENSE", 10)
+    monkeypatch.setattr(coordinates, "LARGEST_DENSE", 10)
     result, exact = solved_and_checked(N=31, L=2, K=2, alpha=1.2, beta=1)
     assert row(result)["floquet"] == pytest.approx(abs(exact[0]), abs=1e-6)
 

@@ -1,0 +1,1 @@
+"""What a run reached, for any equations."""

@@ -1,0 +1,63 @@
+"""The fewest directions in which a state has to be nudged to learn all about its neighbourhood."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from neurosc.arrays import Array
+
+LARGEST_DENSE = 600  # directions; beyond this, a matrix of derivatives costs too much
+_MOST_NUMBERS = 20_000_000  # in the nudged states of one run
+
+
+@dataclass(frozen=True, eq=False)
+class Coordinates:
+    """By default, every element of the state.
+
+    A cyclic array can be `cells` copies of one stretch, and a cycle of it can be itself again,
+    moved by `shift` places, after 1/`turns` of its period. A `basis` of orthonormal rows leaves out
+    the directions that the equations do not feel.
+    """
+
+    cells: int = 1
+    turns: int = 1
+    shift: int = 0
+    basis: Array | None = None
+
+    def count(self, size: int) -> int:
+        return size // self.cells if self.basis is None else len(self.basis)
+
+    def is_dense(self, size: int) -> bool:
+        return self.count(size) <= LARGEST_DENSE and self.count(size) * size <= _MOST_NUMBERS
+
+    def directions(self, size: int) -> Array:
+        return np.eye(self.count(size), size) if self.basis is None else self.basis
+
+    def of(self, vectors: Array) -> Array:
+        """The coordinates of their part that all cells share."""
+        if self.basis is not None:
+            return np.einsum("...j,ij->...i", vectors, self.basis)
+        return vectors.reshape(*vectors.shape[:-1], self.cells, -1).mean(axis=-2)
+
+    def lifted(self, coordinates: Array) -> Array:
+        if self.basis is not None:
+            return np.einsum("...i,ij->...j", coordinates, self.basis)
+        return np.tile(coordinates, self.cells)
+
+    def symmetric(self, state: Array) -> Array:
+        return state if self.cells == 1 else self.lifted(self.of(state))
+
+    def moved_back(self, vectors: Array) -> Array:
+        return np.roll(vectors, -self.shift, axis=-1) if self.shift else vectors
+
+    def blocks(self, images: Array) -> Array:
+        """A map that treats all cells alike acts on each pattern of cells by itself (Bloch).
+
+        From the images of the directions, this gives by row and pattern that smaller matrix. The
+        first pattern is the one that all cells share.
+        """
+        if self.cells == 1:
+            return self.of(images).swapaxes(1, 2)[:, None]
+        rows, count, _ = images.shape
+        spectrum = np.fft.rfft(images.reshape(rows, count, self.cells, count), axis=2)
+        return spectrum.transpose(0, 2, 3, 1)

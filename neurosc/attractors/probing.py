@@ -1,0 +1,168 @@
+"""The equations' rates, their flow, and the exact derivatives of both, at any states.
+
+Between its iterates, an iterated rule's flow is the polynomial through the nearest ones.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from neurosc.arrays import Array
+from neurosc.integration.runs import FINEST_TOLERANCE, Runs
+from neurosc.integration.stepper import Stepper
+
+TANGENT_TOLERANCE = 1e-11
+_STENCIL = 10
+_SHORT_AXIS = 16
+_FIRST_OMITTED = 2.5e-4  # bounds abs(x·(x − 1)…(x − 9))/10! for x from 4 to 5
+_NUMBERS_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True)
+class Probes:
+    """Some rows of a batch, each at a time of its own. Nudges are by row, nudge and element."""
+
+    runs: Runs
+    rows: Array
+    time: Array
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, chosen: Array | slice) -> "Probes":
+        return Probes(self.runs, self.rows[chosen], self.time[chosen])
+
+    def at(self, time: Array | float) -> "Probes":
+        return Probes(self.runs, self.rows, np.broadcast_to(time, len(self)))
+
+    @property
+    def iterated(self) -> bool:
+        return self.runs.stepper.system.iterated
+
+    def start(
+        self,
+        state: Array,
+        duration: Array | float,
+        tolerance: float | None = None,
+        stepper: Stepper | None = None,
+    ) -> Runs:
+        return self.runs.probe(
+            self.rows, state, duration, tolerance, since=self.time, stepper=stepper
+        )
+
+    def rates(self, state: Array, stepper: Stepper | None = None) -> Array:
+        evaluator = (stepper or self.runs.stepper).evaluator
+        probe = self.start(np.hstack([state, np.zeros_like(state)]), 1, stepper=evaluator)
+        probe.advance()
+        return probe.state[:, state.shape[1] :]
+
+    def slopes(self, state: Array, nudges: Array) -> Array:
+        """How the rates change along each nudge."""
+        return self.rates_and_slopes(state, nudges)[1]
+
+    def rates_and_slopes(self, state: Array, nudges: Array) -> tuple[Array, Array]:
+        tangents = self.runs.stepper.with_tangents
+        return self._nudged(state, nudges, lambda probes, _, x: probes.rates(x, tangents))
+
+    def flow(self, state: Array, duration: Array, tolerance: float = FINEST_TOLERANCE) -> Array:
+        return self._ends(state, duration, tolerance, None)
+
+    def tangents(
+        self, state: Array, duration: Array, nudges: Array, tolerance: float = TANGENT_TOLERANCE
+    ) -> tuple[Array, Array]:
+        """The state after this time, and what has become of each nudge."""
+        stepper = self.runs.stepper.with_tangents
+        return self._nudged(
+            state, nudges, lambda probes, own, x: probes._ends(x, duration[own], tolerance, stepper)
+        )
+
+    def _nudged(
+        self, state: Array, nudges: Array, compute: Callable[["Probes", Array, Array], Array]
+    ) -> tuple[Array, Array]:
+        (count, size), each = state.shape, nudges.shape[-2]
+        nudges = np.broadcast_to(nudges, (count, each, size))
+        own, images = np.empty_like(state), np.empty((count, each, size))
+        numbers = 2 * size + self.runs.stepper.numbers_of_a_run
+        at_once = max(1, _NUMBERS_AT_ONCE // numbers)
+        for start in range(0, count * each, at_once):
+            row, nudge = np.divmod(np.arange(start, min(start + at_once, count * each)), each)
+            ends = compute(self[row], row, np.hstack([state[row], nudges[row, nudge]]))
+            own[row[nudge == 0]], images[row, nudge] = ends[nudge == 0, :size], ends[:, size:]
+        return own, images
+
+    def _ends(
+        self, state: Array, duration: Array, tolerance: float, stepper: Stepper | None
+    ) -> Array:
+        if not self.iterated or not (duration % 1).any():
+            probe = self.start(state, duration, tolerance, stepper)
+            probe.advance()
+            return np.where(probe.halted[:, None], np.nan, probe.state)
+        first = np.maximum(np.floor(duration) - (_STENCIL // 2 - 1), 0)
+        iterates = self.iterates(state, first[:, None] + np.arange(_STENCIL), stepper)
+        weights = _lagrange(duration - first)[..., None]
+        between = iterates[:, 0] + (weights * (iterates - iterates[:, :1])).sum(axis=1)
+        exact = iterates[np.arange(len(self)), np.nan_to_num(duration - first).astype(int)]
+        return np.where((duration % 1 == 0)[:, None], exact, between)
+
+    def iterates(self, state: Array, delays: Array, stepper: Stepper | None = None) -> Array:
+        """The states after these ascending times, by row and time."""
+        delays = np.broadcast_to(delays, (len(self), delays.shape[-1]))
+        probe = self.start(state, delays[:, -1], stepper=stepper)
+        samples = probe.keep_samples(self.time[:, None] + delays)
+        probe.advance()
+        return samples
+
+    def velocity(self, state: Array) -> Array:
+        if not self.iterated:
+            return self.rates(state)
+        differences = self.iterates(state, np.arange(_STENCIL))
+        total = np.zeros_like(state)
+        for order in range(1, _STENCIL):
+            differences = np.diff(differences, axis=1)
+            total += differences[:, 0] * ((-1) ** (order + 1) / order)
+        return total
+
+    def coarseness(self, state: Array) -> Array:
+        """By element, about how far off an iterated rule's flow is near this state."""
+        iterates = self.iterates(state, np.arange(_STENCIL + 1))
+        return _FIRST_OMITTED * np.abs(np.diff(iterates, _STENCIL, axis=1)[:, 0])
+
+    def by_variable(self, sizes: Array) -> Array:
+        """Each element's size replaced by the largest in its variable."""
+        counts = self.runs.stepper.counts
+        return np.maximum.reduceat(sizes, np.cumsum(counts) - counts, axis=1).repeat(counts, axis=1)
+
+
+def _lagrange(x: Array) -> Array:
+    nodes = np.arange(_STENCIL)
+    gaps = np.where(np.eye(_STENCIL, dtype=bool), 1.0, x[:, None, None] - nodes)
+    signed = [
+        (-1) ** (_STENCIL - 1 - n) * math.factorial(n) * math.factorial(_STENCIL - 1 - n)
+        for n in nodes
+    ]
+    return gaps.prod(axis=2) / signed
+
+
+def largest(values: Array) -> Array:
+    """Of the sizes along the last axis. numpy's own reduction is slow along a short one."""
+    sizes = np.abs(values)
+    if sizes.shape[-1] > _SHORT_AXIS or sizes.size < _SHORT_AXIS * 100:
+        return sizes.max(axis=-1)
+    return reduce(np.maximum, np.moveaxis(sizes, -1, 0))
+
+
+def unit_length(vectors: Array) -> Array:
+    length = np.sqrt((vectors**2).sum(axis=-1, keepdims=True))
+    return vectors / np.where(length > 0, length, 1)
+
+
+def across(direction: Array, vectors: Array) -> Array:
+    """The part of the vectors that is at right angles to a direction of length 1 or 0."""
+    return vectors - direction * (direction * vectors).sum(axis=-1, keepdims=True)
+
+
+def applied(matrices: Array, vectors: Array) -> Array:
+    return (matrices * vectors[:, None]).sum(axis=2)

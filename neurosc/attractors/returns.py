@@ -1,0 +1,63 @@
+"""How nearly a run repeats itself, and after how many crossings or iterates."""
+
+import numpy as np
+
+from neurosc.arrays import Array
+from neurosc.attractors.probing import largest
+
+NEARLY_PERIODIC = 1e-2
+_COMPARED = 2  # returns at each lag, since one could be close by chance
+_TREND = 1.02
+_STAGES = 8  # that a history holds; they span the last three quarters of a run
+
+
+def best_lag(
+    states: Array, stride: int, clearly_better: Array, floor: Array
+) -> tuple[Array, Array]:
+    """The multiple of `stride` after which scaled states, newest first, repeat; and their miss.
+
+    A longer lag must fit `clearly_better` to be believed. A miss below the floor stands, since in
+    round-off a multiple of its lag can fit better by chance.
+    """
+    count = len(states)
+    lags = np.arange(stride, states.shape[1] - _COMPARED + 1, stride)
+    misses = np.zeros((count, len(lags)))
+    for back in range(_COMPARED):
+        earlier = states[:, stride + back :: stride][:, : len(lags)]
+        misses = np.maximum(misses, largest(earlier - states[:, back, None]))
+    misses = np.where(np.isnan(misses), np.inf, misses)
+    least = misses.min(axis=1)
+    enough = np.maximum(
+        np.minimum(least / clearly_better, NEARLY_PERIODIC), np.maximum(least, floor)
+    )
+    best = (misses <= enough[:, None]).argmax(axis=1)
+    miss = misses[np.arange(count), best]
+    return lags[best], np.where(np.isinf(miss), np.nan, miss)
+
+
+class History:
+    """A residual at each of the latest stages, newest first."""
+
+    def __init__(self, count: int) -> None:
+        self._times, self._values = np.full((2, count, _STAGES), np.nan)
+
+    def add(self, rows: Array, times: Array, values: Array) -> None:
+        for record, newest in ((self._times, times), (self._values, values)):
+            record[rows] = np.column_stack([newest, record[rows, :-1]])
+
+    def decay_rate(self, rows: Array) -> Array:
+        times, values = self._times[rows], self._values[rows]
+        rates = np.log(values[:, 1:3] / values[:, :1]) / (times[:, :1] - times[:, 1:3])
+        return np.fmin(*rates.T)  # a short last stage alone could show any rate
+
+    def persists(self, rows: Array) -> Array:
+        """Whether the residual has kept its size from the run's second quarter to its last half."""
+        late, early = np.fmax.reduce(
+            self._values[rows].reshape(len(rows), 2, _STAGES // 2), axis=2
+        ).T
+        return ~(late < early / 3) & np.isfinite(early)
+
+    def has_a_trend(self, rows: Array) -> Array:
+        """Whether it has risen, or fallen, in each of the latest stages."""
+        ratios = self._values[rows, : _STAGES // 2] / self._values[rows, 1 : _STAGES // 2 + 1]
+        return (ratios > _TREND).all(axis=1) | (ratios < 1 / _TREND).all(axis=1)

@@ -1,0 +1,1 @@
+"""Batches of runs, and what is recorded as they advance."""

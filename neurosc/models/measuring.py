@@ -1,0 +1,125 @@
+"""Fills in the columns that every model has, from what the measurer finds."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from neurosc.arrays import Array, Columns, first_true, write_rows
+from neurosc.attractors import profiles
+from neurosc.attractors.findings import Attractor, Findings, Hints, Request
+from neurosc.attractors.measurer import measure
+from neurosc.integration.runs import Runs
+from neurosc.models import reasons
+from neurosc.models.declarations import STATISTICS
+from neurosc.models.dynamics import NO_END, Dynamics
+from neurosc.numerics.blocks import BLOCKS, mean_and_error
+
+_OUTCOMES = {
+    Attractor.UNKNOWN: "unsettled",
+    Attractor.FIXED_POINT: "fixed_point",
+    Attractor.PERIODIC: "cycle",
+    Attractor.TORUS: "mixed",
+    Attractor.CHAOS: "mixed",
+}
+NOISY_KICKS = 200_000  # or iterations, in a noisy run whose time scales no theory gives
+_SAMPLES_IN_A_BLOCK, _NUMBERS_AT_ONCE = 256, 4_000_000
+
+
+def find(dynamics: Dynamics, runs: Runs, hints: Hints) -> Findings:
+    points = dynamics.points
+    unit = dynamics.model.time_unit(points)
+    request = Request(
+        automatic=np.isnan(points["t_end"]),
+        open_ended=runs.end == NO_END,
+        multipliers=points.common("multipliers") or points.common("lyapunov"),
+        lyapunov=points.common("lyapunov"),
+        lyapunov_time=points.or_else("lyapunov_time", 0) / unit,
+    )
+    return measure(runs, request, replace(hints, forcing_period=points["forcing_period"] / unit))
+
+
+def report(dynamics: Dynamics, runs: Runs, findings: Findings, summary: Columns) -> None:
+    points, model = dynamics.points, dynamics.model
+    unit = model.time_unit(points)
+    words = [attractor.name.lower() if attractor else "" for attractor in Attractor]
+    summary.update(
+        outcome=np.array([_OUTCOMES[x] for x in Attractor], object)[findings.attractor],
+        attractor=np.array(words, object)[findings.attractor],
+        period=findings.period * unit,
+        uncertainty=findings.uncertainty,
+        reason=reasons.of_findings(findings, points),
+        lyapunov_exponent=findings.exponents[:, 0] / unit,
+        lyapunov_uncertainty=findings.exponent_errors[:, 0] / unit,
+        lyapunov_second=findings.exponents[:, 1] / unit,
+        lyapunov_second_uncertainty=findings.exponent_errors[:, 1] / unit,
+    )
+    if points.common("multipliers"):
+        summary.update(stability=findings.stability, floquet=findings.floquet)
+    if "rotation" in summary:
+        summary["rotation"] = profiles.rotation(runs, findings)
+    if model.profiled:
+        elements = [watched_elements(dynamics, name) for name in model.profiled]
+        found = profiles.profile(runs, findings, np.concatenate(elements))
+        parts = np.split(found, np.cumsum([len(own) for own in elements])[:-1], axis=1)
+        for name, part in zip(model.profiled, parts, strict=True):
+            summary.update(_statistics(name, *part.transpose(2, 0, 1)))
+
+
+def watched_elements(dynamics: Dynamics, name: str) -> Array:
+    stepper, place = dynamics.stepper, dynamics.watched_names().index(name)
+    first = stepper.watched_element(place) - stepper.watched_element()
+    return first + np.arange(stepper.count(stepper.system.watched[place]))
+
+
+def _statistics(name: str, low: Array, high: Array, mean: Array) -> Columns:
+    """Each is by run and element."""
+    values = low.min(axis=1), high.max(axis=1), mean.mean(axis=1)
+    return {f"{name}_{kind}": x for kind, x in zip(STATISTICS, values, strict=True)}
+
+
+def average_over_noise(dynamics: Dynamics, runs: Runs, end: Array) -> tuple[Columns, Array]:
+    """Over the second half of fresh runs: the profiled values' columns, and where a mean drifts."""
+    count, unit = len(runs), dynamics.model.time_unit(dynamics.points)[:, None]
+    names = list(dict.fromkeys((*dynamics.model.profiled, *dynamics.names)))
+    at_once = int(np.clip(_NUMBERS_AT_ONCE // runs.state.size, 1, _SAMPLES_IN_A_BLOCK))
+    parts: dict[str, list[Array]] = {name: [] for name in names}
+    shares = (
+        1 + np.arange(1, BLOCKS * _SAMPLES_IN_A_BLOCK + 1) / (BLOCKS * _SAMPLES_IN_A_BLOCK)
+    ) / 2
+    for chunk in np.split(shares, np.arange(at_once, len(shares), at_once)):
+        times = end[:, None] * chunk
+        states = runs.keep_samples(times := np.floor(times) if dynamics.iterated else times)
+        runs.advance(until=times[:, -1])
+        for name, x in dynamics.named(names, dynamics.unpack(states), times * unit).items():
+            x = x.reshape(count, len(chunk), -1)
+            parts[name].append(np.stack([x.min(axis=2), x.max(axis=2), x.mean(axis=2)]))
+    columns, drifting = {}, np.zeros(count, bool)
+    for name in names:
+        low, high, mean = np.concatenate(parts[name], axis=2)
+        drifting |= mean_and_error(mean.reshape(count, BLOCKS, -1).mean(axis=2))[2]
+        if name in dynamics.model.profiled:
+            columns |= _statistics(name, low, high, mean)
+    return columns, drifting
+
+
+def noisy_end(runs: Runs) -> Array:
+    return np.where(runs.end == NO_END, NOISY_KICKS * runs.dt, runs.end)
+
+
+def report_noisy(dynamics: Dynamics, runs: Runs, summary: Columns) -> None:
+    runs.end[:] = runs.goal[:] = noisy_end(runs)
+    columns, drifting = average_over_noise(dynamics, runs, runs.end)
+    runs.advance()
+    columns["outcome"] = first_true((drifting, "unsettled"), (True, "mixed"))
+    columns["reason"] = first_true(
+        (drifting, "the averages still drift; set a longer t_end"),
+        (True, "noise keeps it moving; the numbers are of the run's second half"),
+    )
+    rows = np.flatnonzero(~runs.halted)
+    write_rows(summary, rows, **{name: values[rows] for name, values in columns.items()})
+
+
+def add_observed_over_noise(dynamics: Dynamics, runs: Runs, summary: Columns) -> None:
+    """For a model that has taken samples of its own: the same runs are made again."""
+    if dynamics.model.profiled:
+        summary.update(average_over_noise(dynamics, dynamics.start(runs.monitor), runs.t.copy())[0])
