@@ -48,7 +48,7 @@ def _real(whole: Value) -> Value:
 
 
 def rough_log2(x: Value) -> Value:
-    """log₂ x within 0.09 for x > 0, and −1023 at 0. A number's bits, read as whole, are just that."""
+    """log₂ x within 0.09 for x > 0, and −1023 at 0. Its bits, read as whole, are just that."""
     return _real(x.read_as(WHOLE) >> 12) * 2.0**-40 - 1023.0
 
 

@@ -126,7 +126,7 @@ class Flow:
         return later
 
     def _expand(self, t: Value, unit: Value) -> tuple[Value, Value, list[tuple[Slot, int]]]:
-        """Stores the series. Returns the natural step, the stop, and where the switches' terms are."""
+        """Stores the series. Returns the natural step, the stop, and the switches' slots."""
         frame, series = self._frame, self._series
         stored = [
             (

@@ -108,7 +108,7 @@ class Iteration:
 
     def _carefully(self, t: Value, count: Value, busy: Value) -> tuple[Value, Value]:
         """Looks one iteration ahead, and stops at any event. Returns when, and in which lanes."""
-        frame, code, signals = self._frame, self._frame.code, self._frame.signals
+        code, signals = self._frame.code, self._frame.signals
         section = self._system.section or ZERO
         moved = dict(zip(self._variables, self._next, strict=True)) | {TIME: TIME + 1}
         rise = graph.substituted([section], moved)[0] - section

@@ -2,7 +2,7 @@
 
 The kernel's memory is cut into regions, one for each shape of array. A region has a row for each
 element, and a row has a vector for each of the region's slots. Usually each lane holds a run of its
-own. For a large array, the lanes instead hold neighbouring elements of one run: they lie `along` it.
+own. For a large array, the lanes instead hold neighbouring elements of one run, `along` it.
 """
 
 import math
@@ -44,7 +44,7 @@ class Layout:
         self.regions = [Region(())]
         self.own: dict[Node, Slot] = {}  # constants that differ from run to run
         self.entries: dict[tuple[Any, ...], int] = {}  # of the table of sizes
-        self._by_dims = {(): self.regions[0]}
+        self._by_dims: dict[Dims, Region] = {(): self.regions[0]}
         self._idle_copies: dict[Dims, list[Slot]] = {}
 
     def reserve(self, dims: Dims, count: int = 1) -> Slot:

@@ -178,12 +178,13 @@ class _Computation:
         operands = [self._value(arg, row) for arg in node.args]
         if node.op in _OPERATIONS:
             return _OPERATIONS[node.op](*operands)
-        return {
+        drawing: dict[str, Callable[..., Value]] = {
             "key": self._key,
             "normal": self._normal,
             "choice": self._choice,
             "drawn": self._drawn,
-        }[node.op](node, row, *operands)
+        }
+        return drawing[node.op](node, row, *operands)
 
     def _holds(self, condition: Node, row: Row) -> Value:
         if condition.op == "positive" and condition.args[0] in row.known:

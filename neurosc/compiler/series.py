@@ -56,7 +56,7 @@ class Series:
                 self.term(node, k)
 
     def is_affine(self, node: Node) -> bool:
-        """In the variables and the time. Only then is its last term to be had for next to nothing."""
+        """In the variables and the time. Only then does its last term cost next to nothing."""
         return node in self._affine or not node.varies or node in self._rates
 
     def degree(self, node: Node) -> int:

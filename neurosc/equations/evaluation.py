@@ -85,7 +85,8 @@ class Evaluation:
                 name, places = node.detail if op == "array" else (None, node.detail)
                 source = np.asarray(self._values[name], float)[None] if name else self(node.args[0])
                 pairs = zip(places, source.shape[1:], strict=True)
-                return source[:, *(self.places(place, node.dims, n) for place, n in pairs)]
+                chosen: list[Any] = [self.places(place, node.dims, n) for place, n in pairs]
+                return source[:, *chosen]
         (kind, index), body = node.detail, node.args[0]
         function, empty = _REDUCTIONS[kind]
         return function.reduce(self(body), 1 + body.dims.index(index), initial=empty)

@@ -255,7 +255,8 @@ def walk(roots: Iterable[Node], into: Callable[[Node], bool] = lambda node: True
 
 def rewritten(roots: Iterable[Node], change: Callable[[Node], Node]) -> list[Node]:
     """With `change` applied to each node once its arguments have been changed."""
-    roots, new = list(roots), {}
+    roots = list(roots)
+    new: dict[Node, Node] = {}
     for node in walk(roots):
         new[node] = change(with_args(node, (new[arg] for arg in node.args)))
     return [new[root] for root in roots]

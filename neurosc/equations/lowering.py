@@ -335,7 +335,8 @@ class Meaning:
         if {"noise", "disorder"} & self._reached(tree):
             around += scope.indices
         depth = max((index.depth for index in around), default=-1) + 1
-        loops, counted = [], ONE
+        loops: list[Node] = []
+        counted = ONE
         for loop in tree.generators:
             match loop:
                 case ast.comprehension(

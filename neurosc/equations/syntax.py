@@ -218,10 +218,9 @@ def _line(source: Source) -> Line:
     if not (equals := _EQUALS.search(source.text)):
         raise source.mistake(0, f"this line has no =. {forms}")
     left = source.text[: equals.start()].translate(_TYPESET).rstrip()
-    for kind, pattern in _LEFT_SIDES:
-        if parts := re.fullmatch(pattern, left):
-            break
-    else:
+    readings = ((kind, re.fullmatch(pattern, left)) for kind, pattern in _LEFT_SIDES)
+    kind, parts = next((reading for reading in readings if reading[1]), ("", None))
+    if not parts:
         if re.search(rf"{_PRIME}\s*{_PRIME}|d\s*(\^|\*\*)?[2²]\w+\s*/", left):
             forms = "Write a second derivative as two lines: dx/dt = v and dv/dt = …"
         elif re.search(rf"\s(d\w|\w+{_PRIME})", left):

@@ -58,10 +58,12 @@ class _Driver:
             self._set(lane, Clock.ALARM, math.inf)
         with code.repeat() as leave_if:
             idle = ~busy.value & (code.whole(-1) >> (64 - self._runs))
-            with code.each_bit(where(signals[Signal.STEPS_LEFT] > 0, idle, 0)) as lane:
-                with code.when(queued.value < memory.length("queue")):
-                    self._load(memory["queue"][queued.value], lane)
-                    queued.value += 1
+            with (
+                code.each_bit(where(signals[Signal.STEPS_LEFT] > 0, idle, 0)) as lane,
+                code.when(queued.value < memory.length("queue")),
+            ):
+                self._load(memory["queue"][queued.value], lane)
+                queued.value += 1
             leave_if(busy.value.equals(0))
             signals[Signal.BUSY] = busy.value
             code.call(self._kernel, *(memory[name].address for name in MEMORY[:-1]))

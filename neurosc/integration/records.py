@@ -48,7 +48,7 @@ def _zero_between(terms: list[Value], low: Value, high: Value, starts_positive: 
 
 
 class Recorder:
-    """`lane` points to the run's own numbers in the kernel's memory, whose vectors are `width` long."""
+    """`lane` points to the run's numbers in the kernel's memory, whose vectors are `width` long."""
 
     def __init__(
         self, table: Arrays, places: Arrays, row: Value, lane: Pointer, width: Value
@@ -147,7 +147,7 @@ def _widen(profile: Pointer, value: Value) -> None:
 
 
 class IterationRecorder(Recorder):
-    """A crossing is a turn of the section. A profile holds the extremes of the section's iterates."""
+    """A crossing is a turn of the section. A profile holds the extremes of its iterates."""
 
     def take_samples(self) -> None:
         self._take_samples(lambda _, target: self.copy_state(target))

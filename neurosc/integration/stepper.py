@@ -101,9 +101,10 @@ class Stepper:
     def _tables(self) -> tuple[Places, Array, Array]:
         kernel, arrangement = self._kernel, self._arrangement
         clock = [Slot(kernel.layout.regions[0], field) for field in range(CLOCK_FIELDS)]
-        loaded = (kernel.state, list(kernel.layout.own.values()), clock)
         places = Places(
-            *(np.array(arrangement.places(slots)) for slots in loaded),
+            state=np.array(arrangement.places(kernel.state)),
+            constants=np.array(arrangement.places(list(kernel.layout.own.values()))),
+            clock=np.array(arrangement.places(clock)),
             homes=arrangement.homes(kernel.state),
             series=arrangement.homes(kernel.series),
         )
