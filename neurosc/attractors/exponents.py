@@ -102,7 +102,9 @@ def estimate(
             interval / np.fmax(need, 0.3), _SHORTEST * pace, _LONGEST * 1.0271 * pace
         )
     interval = whole(interval)
-    found = Exponents(*np.full((2, count, 2), np.nan), *np.full((3, count), np.nan), tangents.state)
+    rates, doubts = np.full((2, count, 2), np.nan)
+    least_quarter, drift, span = np.full((3, count), np.nan)
+    found = Exponents(rates, doubts, least_quarter, drift, span, tangents.state)
     logs = np.zeros((count, 3, 0))
     while going.size:
         more = logs.shape[2] or _BLOCKS * _FIRST_BLOCK

@@ -78,7 +78,7 @@ class _RestSearch:
 
 
 def measure(runs: Runs, request: Request, hints: Hints) -> Findings:
-    """The system needs a section. A run that may end early is left on the state that it tends to."""
+    """The system needs a section. A run that may end early is left on the state it tends to."""
     measurement = Measurement(runs, request, hints)
     findings, rows = measurement.findings, np.arange(len(runs))
     quiet, findings.forcing_period[:] = timing(runs, hints.forcing_period)
@@ -108,8 +108,8 @@ def measure(runs: Runs, request: Request, hints: Hints) -> Findings:
         if (undecided := hopeful & measurement.is_open(rows)).any():
             oscillating.check(stage[undecided])
         findings.note(rows, last & (t < quiet[rows]), cause=Cause.DRIVEN)
-        growth = np.where(runs.steps[rows] < _EARLY_STEPS, _EARLY_GROWTH, _GROWTH)
-        growth = growth if hints.first_stage is None else _GROWTH
+        early = (runs.steps[rows] < _EARLY_STEPS) & (hints.first_stage is None)
+        growth = np.where(early, _EARLY_GROWTH, _GROWTH)
         until[rows] = np.fmax(t * growth, t + findings.period[rows])
         rows = rows[undecided & measurement.is_open(rows) & ~last]
     oscillating.conclude(scale)

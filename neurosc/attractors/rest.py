@@ -87,7 +87,7 @@ def solve(probes: Probes, run: Approach, coordinates: Coordinates, with_spectrum
 
 
 def _newton(probes: Probes, run: Approach, coordinates: Coordinates) -> tuple[Array, ...]:
-    """The fixed point, its error, the Jacobian's blocks, and whether it is one of a line of them."""
+    """The fixed point, its error, the Jacobian's blocks, and whether it is in a line of them."""
     state, scale = coordinates.symmetric(run.state).copy(), run.scale
     count, directions = len(state), coordinates.directions(state.shape[1])
     units = (
@@ -97,7 +97,7 @@ def _newton(probes: Probes, run: Approach, coordinates: Coordinates) -> tuple[Ar
     )
     motion, images = probes.rates_and_slopes(state, directions)
     blocks = coordinates.blocks(images)
-    # What cancels in each rate at the run's own state, which for a fading variable is next to nothing
+    # What cancels in each rate at the run's own state. For a fading variable it is next to nothing.
     terms = (np.abs(blocks[:, 0].real) * _along(directions, np.abs(run.state))[:, None]).sum(axis=2)
     terms += 1e-300
     error, left, going = np.full(count, np.nan), np.full(count, np.nan), np.arange(count)

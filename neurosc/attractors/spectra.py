@@ -28,9 +28,8 @@ class Spectrum:
 
     @classmethod
     def blank(cls, count: int) -> "Spectrum":
-        return cls(
-            np.full((count, KEPT), _MISSING), *np.full((2, count), np.nan), repeated("", count)
-        )
+        growth, error = np.full((2, count), np.nan)
+        return cls(np.full((count, KEPT), _MISSING), growth, error, repeated("", count))
 
     @classmethod
     def of_rates(cls, rates: Array, error: Array) -> "Spectrum":
@@ -49,7 +48,7 @@ class Spectrum:
 
 def _eigenvalues(blocks: Array, coordinates: Coordinates, turns: int = 1) -> Array:
     """By row, of the whole map, which is `turns` times the one that the blocks describe."""
-    cells, sound = coordinates.cells, np.isfinite(blocks).all(axis=(1, 2, 3))
+    cells, sound = coordinates.cells, np.asarray(np.isfinite(blocks).all(axis=(1, 2, 3)))
     blocks = np.where(sound[:, None, None, None], blocks, 0)
     values = np.linalg.eigvals(blocks[:, :1].real).astype(complex) ** turns
     if cells > 1:
@@ -127,7 +126,7 @@ def of_cycles(
         blocks[:, 0] = across(along[:, None], shared.swapaxes(1, 2)).swapaxes(1, 2)
         leading = _first(_eigenvalues(blocks, coordinates, turns), np.abs, KEPT)
         count = size if coordinates.basis is None else len(coordinates.basis)
-        leading[np.arange(KEPT) >= (count - heading.any(axis=1))[:, None]] = _MISSING
+        leading[np.arange(KEPT) >= count - heading.any(axis=1, keepdims=True)] = _MISSING
     else:
         along, turns = unit_length(heading), 1
         miss = np.sqrt(

@@ -61,7 +61,7 @@ class Measurement:
         holds = Evaluation({**stepper.common, **values})(stepper.system.stop) > 0
         return solution.reached & ~holds & (stage.last | (solution.spectrum.stability == "stable"))
 
-    def settle(self, stage: Stage, chosen: Array, state: Array, **values: Array | int) -> None:
+    def settle(self, stage: Stage, chosen: Array, state: Array, **values: Array | float) -> None:
         self.findings.note(stage.rows, chosen, state=state, time=stage.probes.time, **values)
         finishing = chosen & self.request.automatic[stage.rows]
         self.runs.state[stage.rows[finishing]] = state[finishing]

@@ -93,7 +93,8 @@ def average_over_noise(dynamics: Dynamics, runs: Runs, end: Array) -> tuple[Colu
         for name, x in dynamics.named(names, dynamics.unpack(states), times * unit).items():
             x = x.reshape(count, len(chunk), -1)
             parts[name].append(np.stack([x.min(axis=2), x.max(axis=2), x.mean(axis=2)]))
-    columns, drifting = {}, np.zeros(count, bool)
+    columns: Columns = {}
+    drifting = np.zeros(count, bool)
     for name in names:
         low, high, mean = np.concatenate(parts[name], axis=2)
         drifting |= mean_and_error(mean.reshape(count, BLOCKS, -1).mean(axis=2))[2]
