@@ -52,7 +52,7 @@ def legend(axes: Any, handles: list[Any] | None = None, *, beside: bool = False)
     """Above the panel or beside it, where it hides no data."""
     handles = handles or axes.get_legend_handles_labels()[0]
     letters = sum(len(handle.get_label()) + 6 for handle in handles)
-    rows = math.ceil(letters / (12 * axes.get_position().width * axes.figure.get_figwidth() + 12))
+    rows = math.ceil(letters / (12 * axes.bbox.width / axes.figure.dpi + 12))
     axes.legend(
         handles=handles,
         loc="center left" if beside else "lower right",

@@ -63,7 +63,7 @@ class Draft:
                 f"but this is {shown(document)}."
             )
         self.meaning = Meaning(())
-        entries = {key.lower(): (key, *rest) for key, *rest in self._entries(document)}
+        entries = {entry[0].lower(): entry for entry in self._entries(document)}
         self.model = self._model(*entries.pop("model", ("model", None, source))[1:])
         self._read_equations(document, entries.pop("equations", None), entries, overrides)
         self._settings = {setting.name: setting for setting in self.model.settings}
@@ -282,9 +282,8 @@ class Draft:
             for setting in self._alike(section):
                 self.origin[setting.name] = self.source
                 raise Refusal(f"is a setting. Move it under {setting.section}, indented.")
-            raise Refusal(
-                f"is not a section. {suggestion(section, ('model', 'equations', *SECTIONS, 'sweep'))}"
-            )
+            known = ("model", "equations", *SECTIONS, "sweep")
+            raise Refusal(f"is not a section. {suggestion(section, known)}")
         if content is not None and not isinstance(content, Mapping):
             raise Refusal(f"{shown(content)} is not allowed. Write `name: value` pairs under it.")
         for key, value, where in self._entries(content or {}):
@@ -360,9 +359,8 @@ class Draft:
         known = [setting.name for setting in self.model.settings]
         if not self.model.published:
             close = nearest(name, known)
-            raise Refusal(
-                f"nothing uses it. {f'Did you mean {close}?' if close else 'Use it in a line, or remove it.'}"
-            )
+            remedy = f"Did you mean {close}?" if close else "Use it in a line, or remove it."
+            raise Refusal(f"nothing uses it. {remedy}")
         raise Refusal(
             f"{shown(key)} is not a setting of {self.model.name}. {suggestion(name, known)}"
         )

@@ -82,7 +82,7 @@ class Experiment:
                 config[setting.section][setting.name] = value
         if self.axes:
             config["sweep"] = {axis.name: axis.spec for axis in self.axes}
-        style = {"sort_keys": False, "default_flow_style": None, "width": 100}
+        style: dict[str, Any] = {"sort_keys": False, "default_flow_style": None, "width": 100}
         return yaml.dump(config, Dumper=_Dumper, allow_unicode=bool(self.model.changes), **style)
 
     @property

@@ -9,7 +9,6 @@ from typing import Any
 
 from neurosc.config.experiment import SECTIONS
 from neurosc.config.values import FLAGS, spelled
-from neurosc.equations.syntax import DASHES
 from neurosc.models import MODELS
 from neurosc.models.declarations import REQUIRED, Range, Setting
 from neurosc.models.interface import Model
@@ -17,20 +16,29 @@ from neurosc.models.interface import Model
 Schema = dict[str, Any]
 
 _GREEK = {spelled(letter): letter for letter in map(chr, range(ord("α"), ord("ω") + 1))}
-# To an editor, which reads YAML 1.2, 5_000 is text. So is a number with a dash for its minus sign.
-_SIGN, _DIGITS = f"[-+{DASHES}]?", "[0-9]+(_[0-9]+)*"
-_NUMBER_AS_TEXT = rf"^{_SIGN}({_DIGITS}(\.({_DIGITS})?)?|\.{_DIGITS})([eE]{_SIGN}{_DIGITS})?$"
+_TEXT = {"type": "string"}
 
 
 def json_schema() -> Schema:
     sections: Schema = {name: {} for name in (*SECTIONS, "sweep")}
+    lines = {
+        "description": "Lines that replace the model's own, or add to them",
+        "anyOf": [_TEXT, _list(_TEXT)],
+    }
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "neurosc config",
-        **_mapping({"model": _words(MODELS)} | sections),
+        **_mapping({"model": _words(MODELS), "equations": lines} | sections),
         **_required("model"),
         "allOf": [
-            {"if": _named({"model": _words([name])}), "then": _named(_sections(model))}
+            {
+                "if": _named({"model": _words([name])}),
+                "then": {
+                    "if": _required("equations"),
+                    "then": _named(_sections(model, own_names=True)),
+                    "else": _named(_sections(model, own_names=False)),
+                },
+            }
             for name, model in MODELS.items()
         ],
         "definitions": dict(item for model in MODELS.values() for item in _definitions(model)),
@@ -83,10 +91,10 @@ def _list(items: Schema, **keywords: Any) -> Schema:
 
 
 def _number(allowed: Range | None = None, kind: str = "number") -> Schema:
-    """Limits bind only what the editor reads as a number, and the pattern only its text."""
+    """Text may be an expression, which only neurosc can check."""
     limits = {"minimum": allowed.low, "maximum": allowed.high} if allowed else {}
     kind = "integer" if allowed and allowed.whole else kind
-    return {"type": [kind, "string"], "pattern": _NUMBER_AS_TEXT, **limits}
+    return {"type": [kind, "string"], **limits}
 
 
 def _value(setting: Setting) -> Schema:
@@ -97,8 +105,10 @@ def _value(setting: Setting) -> Schema:
         forms += [_words(["none"]), {"type": "null"}]
     if setting.form == "flag":
         forms += [{"type": "boolean"}, _words(FLAGS)]
-    if setting.form == "text":
-        forms.append({"type": "string"})
+    if setting.form in ("text", "names") or setting.rank:  # an array may be a file or an expression
+        forms.append(_TEXT)
+    if setting.form == "names":
+        forms.append(_list(_TEXT, minItems=0))
     if setting.list_of:
         item = _number(setting.list_of)
         nested = {
@@ -121,10 +131,12 @@ def _axis(model: Model, setting: Setting) -> Schema:
     return {"description": setting.description, "anyOf": forms}
 
 
-def _sections(model: Model) -> Schema:
+def _sections(model: Model, own_names: bool) -> Schema:
+    """Equations bring names of their own. Without them, only an expression can use such a name."""
     sections = {
         section: _mapping(
-            {s.name: _defined(model, s, "value") for s in model.settings if s.section == section}
+            {s.name: _defined(model, s, "value") for s in model.settings if s.section == section},
+            additionalProperties=own_names and section in ("params", "initial"),
         )
         for section in SECTIONS
     }
@@ -132,5 +144,4 @@ def _sections(model: Model) -> Schema:
     axes = {s.name: _defined(model, s, "axis") for s in swept}
     bounds = {s.name: _list(_number(s.numbers), minItems=2, maxItems=2) for s in swept if s.numbers}
     forms = {"zip": _mapping(axes), "sobol": _mapping(bounds), "num": _number(kind="integer")}
-    free_axis = _mapping(forms)
-    return sections | {"sweep": _mapping(axes, additionalProperties=free_axis)}
+    return sections | {"sweep": _mapping(axes, additionalProperties=own_names or _mapping(forms))}

@@ -1,4 +1,4 @@
-"""Checks what only numbers can show: that expressions fit their settings, and arrays their lines."""
+"""Checks what only numbers show: that expressions fit their settings, and arrays their lines."""
 
 import graphlib
 from collections.abc import Iterator
@@ -103,11 +103,8 @@ def _wrong_starts(dynamics: Dynamics) -> Iterator[tuple[str, str]]:
             continue
         shape = (int(dynamics.common[dynamics.model.dialect.size]),) * setting.rank
         if not isinstance(value, Formula) and np.shape(given := points.common(name)) != shape:
-            element = dynamics.model.element
-            yield (
-                name,
-                f"has {_counted(np.shape(given))} numbers. Give one number for each {element}: {_counted(shape)}.",
-            )
+            remedy = f"Give one number for each {dynamics.model.element}: {_counted(shape)}."
+            yield name, f"has {_counted(np.shape(given))} numbers. {remedy}"
         elif (
             setting.list_of
             and not (fine := setting.list_of.admits(values := points.array(name, shape))).all()

@@ -129,7 +129,8 @@ def _check_presence(draft: Draft) -> None:
         draft.note(
             draft.origin[name],
             name,
-            "is swept, so another axis cannot use it. For a setting that follows it, put the expression under params.",
+            "is swept, so another axis cannot use it. "
+            "For a setting that follows it, put the expression under params.",
         )
     for name in draft.values.get("observe") or ():
         if name not in meaning.values:

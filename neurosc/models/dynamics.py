@@ -1,4 +1,4 @@
-"""From a model's lines and some points to runs that are ready to go, and from states back to names."""
+"""From a model's lines and some points to runs, and from their states back to names."""
 
 from __future__ import annotations
 

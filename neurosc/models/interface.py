@@ -62,7 +62,7 @@ def _lines(text: str, model: str) -> tuple[syntax.Line, ...]:
 
 
 class Model(ABC):
-    """Methods take arrays of points, and import the compiler, scipy and matplotlib only when called.
+    """Methods take arrays of points, and import the compiler, scipy and matplotlib on demand.
 
     The points given to `start` and the methods after it agree in every setting of `grouping`.
     """

@@ -76,7 +76,8 @@ def _name(experiment: Experiment) -> str:
     if model.published or not model.default_lines():
         return model.title
     lines = "; ".join(line.text for line in model.changes)
-    return f"{model.title} with {style.literal(textwrap.shorten(lines, _LONGEST_CHANGES, placeholder=' …'))}"
+    shortened = textwrap.shorten(lines, _LONGEST_CHANGES, placeholder=" …")
+    return f"{model.title} with {style.literal(shortened)}"
 
 
 def _settings(experiment: Experiment, view: View) -> str:

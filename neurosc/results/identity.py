@@ -52,7 +52,8 @@ def _same_cycle(marks: Array, example: Array, within: float) -> Array:
 
 def _groups(marks: Array, same: Callable[[Array, Array], Array]) -> list[Array]:
     """In an order that depends on the states and not on the seeds: the largest first."""
-    groups, left = [], np.arange(len(marks))
+    groups: list[Array] = []
+    left = np.arange(len(marks))
     while left.size:
         alike = same(marks[left], marks[left[0]]) | (len(groups) == _MOST_STATES - 1)
         alike[0] = True

@@ -31,7 +31,8 @@ def measure(dynamics: NeuronDynamics, runs: Runs, summary: Columns) -> None:
         np.where(np.isnan(points["t_end"]), np.minimum(least, end), end),
         np.arange(len(points)),
     )
-    silent = published & ~inputs.responses(runs.state[:, : inputs.x.shape[1]]).any(axis=1)
+    responses = inputs.responses(runs.state[:, : inputs.x.shape[1]])
+    silent = published & (np.count_nonzero(responses, axis=1) == 0)
     while rows.size:
         begin = np.maximum(until / 2, runs.t)[:, None]
         times = begin + (until[:, None] - begin) * np.linspace(0, 1, _SAMPLES)

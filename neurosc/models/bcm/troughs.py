@@ -28,7 +28,7 @@ class Troughs:
         self._tau = dynamics.points["tau"] / self._unit
         self._alpha = dynamics.learning_rates()[1]
         every = np.arange(len(runs))
-        self._silent = ~self._responses(every).any(axis=1)
+        self._silent = largest(self._responses(every)) == 0
         self._negative = np.zeros(len(runs), bool)
         self.sleep = np.zeros(len(runs), int)
         self.look(every)

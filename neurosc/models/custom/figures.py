@@ -66,7 +66,7 @@ def _opening_span(run: SingleRun, swing: float) -> float:
 
 def _bounded(run: SingleRun, trace: Columns) -> Columns:
     """Without the last of a blow-up, which would flatten the rest."""
-    size = np.max([np.abs(x).reshape(len(x), -1).max(axis=1) for x in map(trace.get, run.final)], 0)
+    size = np.abs(np.column_stack([trace[k].reshape(len(trace["t"]), -1) for k in run.final])).max(1)
     kept = size < (1e3 * np.nanmedian(size) + 1 if run["outcome"] == "diverged" else np.inf)
     kept[0] = True
     return {name: values[kept] for name, values in trace.items()}
@@ -129,7 +129,7 @@ def _phase_plane(axes: Any, run: SingleRun, opening: Columns, swing: float) -> N
 def _vector_field(axes: Any, plane: Plane, labels: list[str]) -> None:
     limits = np.array([axes.get_xlim(), axes.get_ylim()])
     axes.set(xlim=limits[0], ylim=limits[1])
-    grid = np.stack(np.meshgrid(*(np.linspace(*ends, _GRID) for ends in limits)), axis=-1)
+    grid = np.stack(np.meshgrid(*(np.linspace(a, b, _GRID) for a, b in limits)), axis=-1)
     rates, spans = plane.rates(grid), np.diff(limits)[:, 0]
     for i, (colour, line) in enumerate(((style.RED, "--"), (style.GREEN, "-."))):
         if np.nanmin(rates[..., i], initial=0) < 0 < np.nanmax(rates[..., i], initial=0):

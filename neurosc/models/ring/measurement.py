@@ -77,7 +77,7 @@ class _Observer:
         points, findings = self.dynamics.points.take(rows), self.findings
         N = points.common("N")
         u, resting = findings.state[rows, :N], findings.attractor[rows] == Attractor.FIXED_POINT
-        away = u.any(axis=1)
+        away = largest(u) > 0
         K = dominant_mode(u[:, None] + ~away[:, None, None])
         power = np.abs(np.fft.fft(u / largest(u)[:, None])) ** 2
         harmonics = np.arange(N) % np.gcd(K, N)[:, None] == 0
