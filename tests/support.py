@@ -51,3 +51,7 @@ def bcm_settings(case):
     """Of a reference case."""
     rule = {"rule": case["order"], "decay": case["decay"]} if "order" in case else {}
     return {name: case[name] for name in ("eta", "tau", "d")} | rule
+
+
+def custom(equations, **sections):
+    return {"model": "custom", "equations": equations, **sections}

@@ -17,6 +17,9 @@ Schema = dict[str, Any]
 
 _GREEK = {spelled(letter): letter for letter in map(chr, range(ord("α"), ord("ω") + 1))}
 _TEXT = {"type": "string"}
+_PLAIN = {"$ref": "#/definitions/plain"}  # holds no expression, at any depth
+_EXPRESSION = {"type": "string", "pattern": r"^-[A-Za-z]|[*(<>^]|^[\w. ]+[+/][\w. ]+$| - "}
+_NUMBER_BEFORE_A_NAME = {"type": "string", "pattern": "(^|[^A-Za-z0-9_])[0-9]+_?[A-DF-Za-df-z]"}
 
 
 def json_schema() -> Schema:
@@ -34,14 +37,17 @@ def json_schema() -> Schema:
             {
                 "if": _named({"model": _words([name])}),
                 "then": {
-                    "if": _required("equations"),
+                    "if": {"anyOf": [_required("equations"), {"not": _PLAIN}]},
                     "then": _named(_sections(model, own_names=True)),
                     "else": _named(_sections(model, own_names=False)),
                 },
             }
             for name, model in MODELS.items()
         ],
-        "definitions": dict(item for model in MODELS.values() for item in _definitions(model)),
+        "definitions": {
+            "plain": {"not": _EXPRESSION, "items": _PLAIN, "additionalProperties": _PLAIN},
+            **dict(item for model in MODELS.values() for item in _definitions(model)),
+        },
     }
 
 
@@ -91,10 +97,10 @@ def _list(items: Schema, **keywords: Any) -> Schema:
 
 
 def _number(allowed: Range | None = None, kind: str = "number") -> Schema:
-    """Text may be an expression, which only neurosc can check."""
+    """Text may be an expression, which only neurosc can check in full."""
     limits = {"minimum": allowed.low, "maximum": allowed.high} if allowed else {}
     kind = "integer" if allowed and allowed.whole else kind
-    return {"type": [kind, "string"], **limits}
+    return {"type": [kind, "string"], "not": _NUMBER_BEFORE_A_NAME, **limits}
 
 
 def _value(setting: Setting) -> Schema:
@@ -132,7 +138,7 @@ def _axis(model: Model, setting: Setting) -> Schema:
 
 
 def _sections(model: Model, own_names: bool) -> Schema:
-    """Equations bring names of their own. Without them, only an expression can use such a name."""
+    """Equations and expressions bring names of their own."""
     sections = {
         section: _mapping(
             {s.name: _defined(model, s, "value") for s in model.settings if s.section == section},

@@ -108,6 +108,7 @@ class SingleRun:
         return self._trace(onwards, span, self["t_final"] if self.model.timed else 0)
 
     def _trace(self, point: Points, span: float, since: float = 0) -> Columns:
+        span = np.ceil(span) if self.model.discrete(point)[0] else span  # to skip no iterate
         samples = samples_to_show(self.model, point, span)
         traces = run_traces(self.model, point, np.array([span]), samples, unmonitored, since)
         return {name: values[0] for name, values in traces.items()}

@@ -63,6 +63,8 @@ def draw(
             draw_sweep = draw_curves if view.form == "curves" else draw_maps
             draw_sweep(figure, view, chosen, experiment.model.bands, events)
     findings = ", ".join(words_of(view.table, name)[0, 0].replace("_", " ") for name in uniform)
+    if len(kinds := set(np.ravel(view.table.get("attractor", "")))) == 1:
+        findings = findings.replace("mixed", kinds.pop() or "mixed")
     title = f"{_name(experiment)}: {_settings(experiment, view)}".removesuffix(": ")
     if findings:
         title += f" — {findings}"

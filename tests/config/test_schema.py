@@ -41,6 +41,9 @@ def test_every_config_in_the_docs_fits(accepts):
     [
         "model: ring\nrun: {t_end: 5_000, seed: 010, lyapunov: yes}",
         "model: ring\nsweep: {beta: {start: 1, stop: 2_000, num: 1_000}, alpha: [–1, '2']}",
+        "model: ring\nparams: {beta: 1.01/alpha, weights: {1: -w, -1: 1}, w: 2}",
+        "model: bcm\nparams: {patterns: stimuli.csv}\noutput: {observe: [phi]}",
+        "model: custom\nequations: dv/dt = I - v\ninitial: {v: 1}\nsweep: {I: [1, 2]}",
         "Model: RING\nParams: {n: 15, α: 1, Activation: Cubic}",
         "model: bcm\ninitial: {θ₀: 1}\nsweep: {η: {Start: 1, Stop: 2, num: 3, scale: LOG}}",
     ],

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 import yaml
 from distributed import Client
-from support import ROOT, assert_identical, bcm, ring
+from support import ROOT, assert_identical, bcm, custom, ring
 from threadpoolctl import threadpool_info
 
 import neurosc
@@ -107,6 +107,23 @@ def test_a_sweep_survives_a_lost_worker_and_resumes_after_a_lost_scheduler(clust
     with caplog.at_level("INFO", "neurosc"):
         assert_identical(neurosc.compare_theory(CONFIG, output="x.h5"), local)
     assert "Resuming" in caplog.text
+
+
+def test_own_equations_and_files_need_no_shared_disk(cluster, tmp_path, monkeypatch):
+    (tmp_path / "desk").mkdir()
+    monkeypatch.chdir(tmp_path / "desk")
+    Path("W.csv").write_text("1,-2\n2,1\n")
+    config = custom(
+        "dx[i]/dt = -x[i] + g*sum(W[i, j]*tanh(x[j]) for j in range(N))",
+        params={"N": 2, "W": "W.csv"},
+        initial={"x": "1 + i"},
+        sweep={"g": {"start": 0.5, "stop": 1.5, "num": 20}},
+    )
+    local = neurosc.sweep(config)
+    cluster.start_worker(NEUROSC_CACHE=str(tmp_path / "its own"))
+    cluster.wait_for_workers(1)
+    assert_identical(neurosc.sweep(config, scheduler=cluster.address), local)
+    assert set(local.summary["outcome"]) == {"fixed_point", "cycle"}
 
 
 def test_workers_with_other_code_or_none_are_refused(cluster, caplog):

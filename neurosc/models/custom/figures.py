@@ -13,6 +13,7 @@ from neurosc.models.traces import SingleRun
 _MOST_TRACES, _MOST_LINES = 4, 6
 _PERIODS_SHOWN, _SWINGS_SHOWN, _SWINGS_IN_A_MAP, _SWINGS_IN_A_PLANE = 6, 40, 600, 120
 _GRID, _ARROWS = 240, 15
+_FEWEST_PEAKS = 20  # for a return map
 
 
 def draw(figure: Figure, runs: list[SingleRun]) -> None:
@@ -66,8 +67,12 @@ def _opening_span(run: SingleRun, swing: float) -> float:
 
 def _bounded(run: SingleRun, trace: Columns) -> Columns:
     """Without the last of a blow-up, which would flatten the rest."""
-    size = np.abs(np.column_stack([trace[k].reshape(len(trace["t"]), -1) for k in run.final])).max(1)
-    kept = size < (1e3 * np.nanmedian(size) + 1 if run["outcome"] == "diverged" else np.inf)
+    size = np.abs(np.column_stack([trace[k].reshape(len(trace["t"]), -1) for k in run.final])).max(
+        1
+    )
+    kept = np.isfinite(size)
+    if run["outcome"] == "diverged" and kept.any():
+        kept &= size < 1e3 * np.median(size[kept]) + 1
     kept[0] = True
     return {name: values[kept] for name, values in trace.items()}
 
@@ -157,7 +162,12 @@ def _phase_line(axes: Any, run: SingleRun, opening: Columns) -> None:
     margin = 0.25 * (np.ptp(x) or abs(x[0]) or 1)
     grid = np.linspace(x.min() - margin, x.max() + margin, _GRID)[:, None]
     axes.axhline(0, color=style.GREY, linewidth=0.8)
-    axes.plot(grid, plane.rates(grid), color=style.BLUE, label="rate at the end")
+    axes.plot(
+        grid,
+        plane.rates(grid),
+        color=style.BLUE,
+        label="rate at the end" if run.model.timed else "rate",
+    )
     if not run.model.timed:
         places, stable = plane.equilibria(grid[:: _GRID // _ARROWS], grid[[0, -1]].T)
         _mark_equilibria(axes, np.column_stack([places, 0 * places]), stable)
@@ -166,11 +176,21 @@ def _phase_line(axes: Any, run: SingleRun, opening: Columns) -> None:
     style.legend(axes)
 
 
+def _raggedness(values: Array) -> float:
+    """How far the next value is from being a function of the last."""
+    if len(values) < _FEWEST_PEAKS or not np.ptp(values):
+        return np.inf
+    return float(np.abs(np.diff(values[1:][np.argsort(values[:-1])])).mean() / np.ptp(values))
+
+
 def _return_map(axes: Any, run: SingleRun, swing: float) -> None:
-    x = _first_element(run, run.following(_SWINGS_IN_A_MAP * swing))
-    iterated = run.model.discrete(run.point)[0]
-    values = x if iterated else _peaks(x)
+    """Of the variable that gives the clearest one."""
+    trace, iterated = run.following(_SWINGS_IN_A_MAP * swing), run.model.discrete(run.point)[0]
+    series = {name: trace[name].reshape(len(trace["t"]), -1)[:, 0] for name in run.final}
+    series = {name: x if iterated else _peaks(x) for name, x in series.items()}
+    name, values = min(series.items(), key=lambda item: _raggedness(item[1]))
     axes.plot(values[:-1], values[1:], ".", color=style.BLUE, markersize=2.5)
-    axes.axline((values.mean(),) * 2, slope=1, color=style.GREY, linewidth=0.8, zorder=1)
-    name = style.symbol(run.model.variables[0].name)
-    style.label(axes, name if iterated else f"peak of {name}", "the next one", "Return map")
+    if values.size:
+        axes.axline((values.mean(),) * 2, slope=1, color=style.GREY, linewidth=0.8, zorder=1)
+    label = style.symbol(name)
+    style.label(axes, label if iterated else f"peak of {label}", "the next one", "Return map")
