@@ -4,6 +4,7 @@ The paper's own ring runs in v = βu, with time in units of τ, which saves mult
 """
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,12 @@ def published_dt(points: Points) -> Array:
     return points.or_else("dt", KICKS_APART * points["tau"] / theory.fastest_rate(points))
 
 
+@lru_cache(64)
+def _scaled(system: System) -> System:
+    """With time in units of τ, and βu for u."""
+    return system.in_units(graph.parameter("tau"), {system.variables[0]: graph.parameter("beta")})
+
+
 class RingDynamics(Dynamics):
     def supplied(self) -> dict[str, Any]:
         weights = self.points.common("weights") or {}
@@ -72,7 +79,7 @@ class RingDynamics(Dynamics):
             )
             system = replace(system, rates=(rate + spread * source, *others))
         if self.model.published:
-            system = system.in_units(tau, {u: graph.parameter("beta")})
+            system = _scaled(system)
         return replace(system, section=u)
 
     def dt(self, runs: Any) -> Array:
