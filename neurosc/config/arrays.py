@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 import warnings
 from pathlib import Path
 
@@ -56,10 +57,14 @@ def _npy(data: bytes, name: str) -> Array:
 def _csv(data: bytes, name: str) -> Array:
     try:
         rows = data.decode("utf-8-sig").replace("−", "-").splitlines()
-        # A spreadsheet writes an empty row as commas alone.
-        rows = [row if row.strip(', \t"') else "" for row in rows]
+        # A spreadsheet writes an empty row as separators alone. Its #N/A is no comment.
+        rows = [row.strip(" ") for row in rows if not re.fullmatch(r'[,;\s"]*|\s*#(\s.*)?', row)]
+        if not any("," in row for row in rows):  # then no comma can be a decimal one
+            rows = [re.sub(r" *[;\t] *| +", ",", row) for row in rows]
+        if all(row.endswith(",") for row in rows):
+            rows = [row[:-1] for row in rows]
         with warnings.catch_warnings(action="ignore"):  # of an empty file, which is refused later
-            return np.loadtxt(rows, delimiter=",", quotechar='"', ndmin=2)
+            return np.loadtxt(rows, delimiter=",", comments=None, quotechar='"', ndmin=2)
     except ValueError as error:
         cause = str(error).partition("; use")[0].rstrip(".")
         raise Refusal(f"cannot read {name}: {cause[:200]}. {_CSV_REMEDY}") from None

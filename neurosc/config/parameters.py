@@ -17,6 +17,7 @@ RESERVED = (
     *("t", "kind", "count", "real", "imag", "example_seed"),  # arrays in the groups
 )
 _MOST_ITEMS_SCANNED = 300_000
+_TWO_IN_A_LINE = re.compile(r"[^=#;\n]*=[^=#;\n]*(/dt|') ?=[^=]")
 
 
 def read_lines(value: Any, source: str, line: int | None) -> tuple[syntax.Line, ...]:
@@ -24,7 +25,9 @@ def read_lines(value: Any, source: str, line: int | None) -> tuple[syntax.Line, 
     value = plain(value)
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = "\n".join(value) + "\n"
-    if not isinstance(value, str | None):
+    # Without the |, YAML joins the lines into one.
+    joined = isinstance(value, str) and _TWO_IN_A_LINE.match(value.strip())
+    if joined or not isinstance(value, str | None):
         place = f"{source}:{line}" if line else source
         raise ConfigError(
             f"{place}: equations: write `equations: |`, and under it one on each line."

@@ -14,6 +14,7 @@ from neurosc.config.axes import MAX_POINTS
 from neurosc.config.document import read, read_file
 from neurosc.config.draft import Draft, Override
 from neurosc.config.experiment import Experiment
+from neurosc.config.parameters import mentioned
 from neurosc.config.values import expected, listed, shown, suggestion
 from neurosc.equations.lowering import Meaning
 from neurosc.errors import nearest
@@ -38,6 +39,7 @@ def load_experiment(config: Config, overrides: Iterable[Override], command: str)
     else:
         draft = Draft(read_file(Path(config)), str(config), list(overrides), Path(config).parent)
     _check_presence(draft)
+    _check_new_lines(draft)
     shapes.check_circles(draft)
     if (count := math.prod(map(len, draft.axes.values()))) > MAX_POINTS and command != "simulate":
         draft.note(draft.source, "sweep", f"{count:,} points exceed the limit of {MAX_POINTS:,}.")
@@ -104,26 +106,18 @@ def _check_presence(draft: Draft) -> None:
             continue
         if name in helpers and (use := meaning.parameters.get(name)):
             known = [*meaning.by_name, *(k for k in draft.origin if k not in ("equations", name))]
-            close = nearest(
-                name,
-                [
-                    *known,
-                    *(
-                        s.name
-                        for s in draft.model.settings
-                        if s.name != name and s.section == "params"
-                    ),
-                ],
+            known += [s.name for s in draft.model.settings if s.section == "params"]
+            close = nearest(name, [other for other in known if other != name])
+            remedy = (
+                f"Did you mean {close}? If not, add it under params."
+                if close
+                else "Add it under params, or give it a line."
             )
-            remedy = f"Did you mean {close}? If not, add it under params." if close else remedy
             draft.note_mistake(use.expression.mistake(use.at, f"{name} is not known. {remedy}"))
         else:
             draft.note(draft.source, name, f"missing. {remedy}")
-    for name in (
-        sorted(helpers & draft.origin.keys() - used - draft.in_axes)
-        if not draft.has_problems
-        else ()
-    ):
+    unused = sorted(helpers & draft.origin.keys() - used - draft.in_axes)
+    for name in () if draft.has_problems else unused:
         draft.note(draft.origin[name], name, "nothing uses it. Use it in a line, or remove it.")
     for name in sorted(draft.in_axes & draft.swept().keys()):
         draft.note(
@@ -148,6 +142,22 @@ def _check_presence(draft: Draft) -> None:
         draft.note(draft.origin[given[1]], given[1], f"{given[0]} is given too. Keep one of them.")
     if used & {*names} and not draft.origin.keys() & names:
         draft.note(draft.source, " or ".join(names), "missing. Add one of them under params.")
+
+
+def _check_new_lines(draft: Draft) -> None:
+    """A misspelt line would leave the model's own in place, and the result would look right."""
+    own, lines = [line.name for line in draft.model.default_lines()], draft.meaning.lines
+    used = {name for line in lines for part in line.expressions for name in part.names()}
+    used |= {*(draft.values.get("observe") or ()), *mentioned([draft.values.get("until")])}
+    for line in draft.model.changes if own else ():
+        if line.kind != "rate" and line.name not in (*own, *used):
+            close = nearest(line.name, own)
+            remedy = f"Did you mean {close}? If not, use" if close else "Use"
+            draft.note_mistake(
+                line.mistake(
+                    f"nothing uses {line.name}. {remedy} it in a line, observe it, or remove it."
+                )
+            )
 
 
 def _check_axes(draft: Draft) -> None:

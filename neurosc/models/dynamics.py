@@ -229,7 +229,7 @@ class Dynamics:
         found = {}
         for name in names:
             meaning = self._meaning(self.model.dialect)
-            node, rank = meaning.values[name], len(meaning.by_name[name].indices)
+            node, rank = meaning.values[name], len(self.shape_of(name))
             (values,) = self.evaluate([node], variables, t)
             lengths = dict(zip((index.depth for index in node.dims), values.shape[2:], strict=True))
             depths = [-1] * (name in self.model.by_pattern) + list(range(rank))

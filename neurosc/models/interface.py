@@ -187,7 +187,10 @@ class Model(ABC):
             "compare-theory": (*self.columns, VERDICT, *self.theory_columns),
             "orbits": self.orbit_columns,
         }.get(command, self.columns)
-        return tuple(c for c in columns if not (points and c.needs) or points.given(c.needs))
+        brought = (None, "noise") if self.draws_noise else (None,)  # by the equations
+        return tuple(
+            c for c in columns if not points or c.needs in brought or points.given(c.needs)
+        )
 
     def headline(self, summary: Columns) -> tuple[str, ...]:
         """The columns for a narrow table of these rows, those that matter most first."""

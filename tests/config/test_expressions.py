@@ -54,6 +54,9 @@ def test_letter_case_tells_names_apart():
     "saved",
     [
         b"-1,2.5\n-0.5,0.25\n",
+        b"-1;2.5;\n-0.5; 0.25;\n",
+        b"-1\t2.5\n-0.5\t0.25\n",
+        b"# saved by numpy\n-1.0e+00 2.5e+00\n-5.0e-01  2.5e-01\n",
         b"\xef\xbb\xbf-1,2.5\r\n-0.5,0.25\r\n,\r\n",
         b'"-1", 2.5\r-5E-1 ,.25',
         "# weights\n−1,2.5\n\n−0.5,0.25\n".encode(),
@@ -69,6 +72,7 @@ def test_a_csv_file_as_people_save_it(saved):
     [
         (b"-1;2,5\n-0,5;0,25\n", "commas between them and decimal points"),
         (b"a,b\n-1,2\n0,1\n", "numbers alone"),
+        (b"#N/A,1\n-1,2\n0,1\n", "#N/A"),
         (b"-1,2\n0\n", "number of columns changed"),
         (b"-1,2\n0,nan\n", "row 2, column 2"),
         (b"1,2,3\n4,5,6\n", "has 2 × 3 numbers, and the equations need 2 × 2"),
@@ -120,6 +124,8 @@ def test_a_stored_config_gives_the_same_result():
         (custom("dv/dt = -a*v", params={"a": "b", "b": "a"}), "circular"),
         (custom("dv/dt = -a*v", params={"a": "log(-1)"}), "log"),
         (custom("a = 1"), "no variable"),
+        (custom("dx/dt = y dy/dt = -x"), r"write `equations: \|`"),
+        (ring(N=7, alpha=1, beta=2) | {"equations": "inptu[i] = 1"}, "Did you mean input"),
         ({"model": "custom"}, "equations: missing"),
         (ring(N=7, alpha=1, beta="alpha - 2"), "comes to -1"),
         (ring(N=7, alpha=1, beta="open('x')"), "beta"),

@@ -98,6 +98,26 @@ def test_any_run_has_a_figure(config):
     assert Path("figure.png").stat().st_size and any(axes.has_data() for axes in figure.axes)
 
 
+def test_a_changed_rule_reports_where_one_input_leads():
+    decaying = {"equations": "dm[j]/dt = eta*mean(phi*x[j]) - 0.009*m[j]"}
+    found = row(neurosc.sweep(bcm(eta=0.1, tau=5, d=1, m0=0.5) | decaying))
+    assert (found["response"], found["theta_mean"]) == pytest.approx((0.9, 0.81))  # c(1 − c) = 0.09
+
+
+def test_noise_in_a_rule_with_one_input_is_averaged():
+    noisy = {"equations": "dm[j]/dt = eta*mean(phi*x[j]) + 0.001*noise()"}
+    result = neurosc.sweep(bcm({"eta": [0.05, 0.1]}, tau=2, d=1, m0=0.5, observe=["m"]) | noisy)
+    assert result.summary["m_mean"] == pytest.approx([1, 1], abs=0.01)
+    assert result.summary["response"] == pytest.approx([1, 1], abs=0.01)
+    assert (result.summary["theta_sd"] > 0).all() and result.plot().axes
+
+
+def test_noise_in_a_line_of_the_ring_gives_the_linear_variance():
+    config = ring(N=7, alpha=1, beta=0.5)
+    typed = row(neurosc.sweep(config | {"equations": "input[i] = 0.02*noise()"}))
+    assert typed["rms"] == pytest.approx(0.02 / np.sqrt(2 * (1 - 0.5)), rel=0.03)
+
+
 def test_one_input_is_one_pattern():
     shared = {"eta": 0.12, "tau": 10, "rule": "simultaneous"}
     one = row(neurosc.sweep(bcm(d=1, m0=0.8, **shared)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -66,6 +67,11 @@ class Bcm(Model):
         model = copy.copy(self)
         model.has_patterns = settings["patterns"] is not None
         model.bands = "region" if self.published and not model.has_patterns else None
+        if not self.published:  # one input then need not lead to c = θ = 1
+            model.columns = tuple(
+                replace(c, needs=None) if c.name in ("response", "theta_mean", "theta_sd") else c
+                for c in self.columns
+            )
         return model
 
     def violations(self, points: Points) -> Iterator[Violation]:
@@ -194,8 +200,8 @@ class Bcm(Model):
                 "theta_sd",
                 "period",
             )
-        if _all_beyond_hopf(summary) or not self.published:
-            cycle = ("period", "period_hopf", "c_min", "c_max")
+        if not self.published or _all_beyond_hopf(summary):
+            cycle = ("response", "period", "period_hopf", "c_min", "c_max")
             return (*cycle, *self.general_headline(summary), "floquet", "verdict", "slow_rate")
         rates = ("omega", "omega_linear", "g", "g_linear")
         return (
@@ -216,6 +222,8 @@ class Bcm(Model):
             names = ["c_max", *(("ln_period", "ln_c_min") if long else ("period", "c_min"))]
         elif self.has_patterns:
             names = ["response", "selectivity", "theta_sd", "slow_rate", "period"]
+        elif not self.published:
+            names = ["response", "slow_rate", "period", "c_max"]
         elif _all_beyond_hopf(summary):
             names = ["period", "c_max", "c_min"]
         else:

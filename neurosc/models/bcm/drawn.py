@@ -22,8 +22,6 @@ _STEADY = 0.3  # spread of the response over its mean
 def measure(dynamics: NeuronDynamics, runs: Runs, summary: Columns) -> None:
     """Over the run's second half. With t_end: auto, the run doubles while that still drifts."""
     points, inputs, published = dynamics.points, dynamics.inputs, dynamics.model.published
-    if not points.given("patterns"):
-        return measuring.report_noisy(dynamics, runs, summary)
     least = np.maximum(_LEARNING / (points["eta"] * inputs.weakest), _MEMORIES * points["tau"])
     least = np.ceil(np.where(np.isnan(least), measuring.NOISY_KICKS * runs.dt, least))
     end = np.where(runs.end == NO_END, _MOST_DOUBLED * least, runs.end)
@@ -79,6 +77,8 @@ def measure(dynamics: NeuronDynamics, runs: Runs, summary: Columns) -> None:
         }
         # A run that goes on may yet diverge, and must then hold no averages.
         finished = settled | never | silent[rows] | (until[rows] >= end[rows])
-        write_rows(summary, rows[finished], **{k: v[finished] for k, v in columns.items()})
+        write_rows(
+            summary, rows[finished], **{k: columns[k][finished] for k in columns.keys() & summary}
+        )
         rows, until = rows[~finished], np.minimum(2 * until, end)
     return measuring.add_observed_over_noise(dynamics, runs, summary)

@@ -107,7 +107,7 @@ def _describe(
         c = dynamics.responses(state[:, None], (time * unit)[:, None])[:, 0].copy()
         irregular = np.isin(findings.attractor, (Attractor.TORUS, Attractor.CHAOS))
         c[irregular | runs.halted] = np.nan
-        summary.update(dynamics.inputs.selection(c))
+        summary.update({k: v for k, v in dynamics.inputs.selection(c).items() if k in summary})
         if "theta" in dynamics.meaning.values and "theta" not in dynamics.model.profiled:
             theta = dynamics.named(
                 ["theta"], dynamics.unpack(state[:, None]), (time * unit)[:, None]
