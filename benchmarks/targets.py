@@ -76,14 +76,19 @@ def scaling(folder):
 
 
 def step_cost(N, L):
-    """Nanoseconds for each unit and step. One call of the kernel makes a known number of steps."""
+    """Nanoseconds for each unit and step, in single calls of the kernel."""
     config = {"model": "ring", "params": {"N": N, "L": L, "alpha": 1.2, "beta": 1}}
     experiment = load_experiment(config | {"sweep": {"tau": span(1, 2, 16)}}, [], "sweep")
     runs = experiment.model.start(experiment.points, unmonitored)
-    stepper, runs.table.pause[:], runs.table.end[:] = runs._stepper, np.inf, np.inf
-    call = partial(stepper, runs.table, np.arange(16))
+    runs.table.pause[:] = runs.end[:] = np.inf
+    call = partial(runs.stepper, runs.table, np.arange(len(runs)), stopping=False)
+
+    def cost():
+        before, time = runs.steps.sum(), seconds(call)
+        return 1e9 * time / (N * (runs.steps.sum() - before))
+
     call()
-    return 1e9 * medians({0: call}, 9)[0] / (stepper._steps * N * np.count_nonzero(runs.t))
+    return np.median([cost() for _ in range(9)])
 
 
 if __name__ == "__main__":
