@@ -1,13 +1,16 @@
-"""Rewrites the tables and figures that the docs take from the code: python docs/generate.py"""
+"""Rewrites the tables and figures that the docs take from the code: python docs/generate.py
+
+With `--tables`, the figures stay as they are.
+"""
 
 import io
 import re
+import sys
 from pathlib import Path
 
 from PIL import Image
 
 import neurosc
-from neurosc.config.examples import examples
 from neurosc.config.values import expected
 from neurosc.models import MODELS
 from neurosc.models.declarations import REQUIRED, SHARED_SETTINGS
@@ -31,8 +34,11 @@ def settings(name):
 
 
 def columns(name):
+    model = MODELS[name]
+    if not model.theory_columns and not model.orbit_columns:
+        return table(("Column", "Meaning"), [(f"`{c.name}`", c.description) for c in model.columns])
     commands = ("sweep", "compare-theory", "orbits")
-    of = {command: MODELS[name].columns_of(command) for command in commands}
+    of = {command: model.columns_of(command) for command in commands}
     every = {column.name: column for group in of.values() for column in group}
     rows = []
     for column in every.values():
@@ -53,8 +59,9 @@ def with_current_tables(text):
 
 
 def draw_example(name):
-    command = re.search(r"# Run: neurosc (\S+)", examples()[name])[1].replace("-", "_")
-    figure = getattr(neurosc, command)(DOCS.parent / "configs" / f"{name}.yaml").plot()
+    config = DOCS.parent / "configs" / f"{name}.yaml"
+    command = re.search(r"# Run: neurosc (\S+)", config.read_text("utf-8"))[1].replace("-", "_")
+    figure = getattr(neurosc, command)(config).plot()
     figure.savefig(picture := io.BytesIO(), dpi=90)
     small = Image.open(picture).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
     small.save(DOCS / "figures" / f"{name}.png", optimize=True)
@@ -65,4 +72,5 @@ if __name__ == "__main__":
         text = with_current_tables(page.read_text("utf-8"))
         page.write_text(text, "utf-8")
         for name in re.findall(r"\(figures/(.+?)\.png\)", text):
-            draw_example(name)
+            if "--tables" not in sys.argv:
+                draw_example(name)
