@@ -66,14 +66,14 @@ def power_of_two_below(x: Value) -> Value:
     return (x.read_as(WHOLE) & (2047 << 52)).read_as(REAL)
 
 
-def exp(x: Value, correction: Value | float = 0.0) -> Value:
+def exp(x: Value, correction: Value | float = 0.0, *, halved: bool = False) -> Value:
     """With x = n·ln 2 + r, this is 2ⁿ·eʳ. The correction is a small addition to x."""
     x = smaller(larger(x, -750.0), 750.0)
     n, (high, low) = rounded(x * float(1 / _LN2)), _pieces(_LN2, 2)
     r = (x - n * high) + (correction - n * low)
     half = rounded(n * 0.5)  # in two steps, the result can overflow and underflow as it should
     near_one = 1.0 + (r + r * r * _polynomial(r, _series(2, 13, 1)))
-    return near_one * rough_exp2(half) * rough_exp2(n - half)
+    return near_one * rough_exp2(half - 1.0 if halved else half) * rough_exp2(n - half)
 
 
 def _log_parts(x: Value) -> tuple[Value, Value, Value]:
@@ -101,8 +101,16 @@ def _upper_half(x: Value) -> Value:
     return (x.read_as(WHOLE) & -(1 << 27)).read_as(REAL)
 
 
+def _is_whole(x: Value) -> Value:
+    size = abs(x)
+    return (size >= 2.0**52) | ((size + 2.0**52) - 2.0**52).equals(size)
+
+
 def power(x: Value, y: Value) -> Value:
-    """e^(y·ln x), with the product kept in two parts, since exp magnifies its rounding."""
+    """e^(y·ln x), with the product kept in two parts, since exp magnifies its rounding.
+
+    The error is within 1.5 + abs(y)/8 ulp. The rounding of x itself costs abs(y)/2.
+    """
     size = abs(x)
     whole, f, rest = _log_parts(size)
     high, y_high = _upper_half(whole + (f + rest)), _upper_half(y)
@@ -110,8 +118,10 @@ def power(x: Value, y: Value) -> Value:
     exact, small = y_high * high, (y - y_high) * high + y * low
     ordinary = exp(exact, where(abs(exact) < 750.0, small, 0.0))
     extreme = where((size > 0.0) ^ (y > 0.0), 0.0, math.inf)
-    result = where((size > 0.0) & (size < math.inf), ordinary, where(size >= 0.0, extreme, x))
-    sign = where(rounded(y * 0.5).equals(y * 0.5), 1.0, where(rounded(y).equals(y), -1.0, math.nan))
+    extreme = where(x.equals(x) & y.equals(y), extreme, math.nan)
+    result = where((size > 0.0) & (size < math.inf), ordinary, extreme)
+    result = where(size.equals(1.0), 1.0, result)
+    sign = where(_is_whole(y), where(_is_whole(y * 0.5), 1.0, -1.0), math.nan)
     return where(y.equals(0.0), 1.0, where(x < 0.0, sign * result, result))
 
 
@@ -121,7 +131,7 @@ def sin_and_cos(x: Value) -> tuple[Value, Value]:
     n, quadrant, r = shifted - _ROUNDER, shifted.read_as(WHOLE), x
     for piece in _pieces(_HALF_PI, 4):
         r = r - n * piece
-    r = smaller(larger(r, -1.0), 1.0)  # beyond 2⁵², where x has no phase left
+    r = smaller(larger(r, -1.0), 1.0)  # beyond 3e15, where x has hardly any phase left
     square = r * r
     sine = r - r * square * _polynomial(square, _series(3, 17, 2, -1))
     cosine = 1.0 - square * _polynomial(square, _series(2, 16, 2, -1))
@@ -139,14 +149,14 @@ def tan(x: Value) -> Value:
 
 
 def sinh(x: Value) -> Value:
-    grown = exp(abs(x))
+    half = exp(abs(x), halved=True)  # which is finite for as long as the result is
     near = x + x * (x * x) * _polynomial(x * x, _series(3, 19, 2))
-    return where(abs(x) < 1.0, near, (0.5 * grown - 0.5 / grown).intrinsic("copysign", x))
+    return where(abs(x) < 1.0, near, (half - 0.25 / half).intrinsic("copysign", x))
 
 
 def cosh(x: Value) -> Value:
-    grown = exp(abs(x))
-    return 0.5 * grown + 0.5 / grown
+    half = exp(abs(x), halved=True)
+    return half + 0.25 / half
 
 
 def tanh(x: Value) -> Value:

@@ -37,8 +37,10 @@ _OPERATIONS: dict[str, Callable[..., Value]] = {
     "max": larger,
     "positive": lambda x: where(x > 0.0, 1.0, 0.0),
     "flushed": lambda x, limit: where(abs(x) < limit, 0.0, x),
+    "if_defined": lambda x, other: where(other.equals(other), x, other),
     "held": lambda x: x,
     "early": lambda x: x,
+    "rounded": elementary.rounded,
     "rough_log2": elementary.rough_log2,
     "rough_inverse": elementary.rough_inverse,
 }

@@ -5,7 +5,6 @@ the compiler. So it cannot be stale, nor meant for another machine. A checksum s
 """
 
 import hashlib
-import itertools
 import logging
 import os
 import threading
@@ -20,10 +19,19 @@ import llvmlite
 import llvmlite.binding as llvm
 from platformdirs import user_cache_path
 
+from neurosc.errors import UsageError
+
 _log = logging.getLogger(__name__)
 _lock = threading.RLock()  # LLVM's global context takes one thread at a time
-_libraries = itertools.count()
+_libraries: list[Any] = []  # kept for good, since a function lives only as long as its library
 _CHECKSUM = hashlib.sha256().digest_size
+# Each with a feature that the level before it lacks.
+_X86_LEVELS = {
+    "x86-64": "sse2",
+    "x86-64-v2": "sse4.2",
+    "x86-64-v3": "avx2",
+    "x86-64-v4": "avx512vl",
+}
 
 
 @dataclass(frozen=True)
@@ -35,16 +43,20 @@ class Processor:
     @property
     def register(self) -> int:
         """Numbers in a vector. Narrower registers split it, which hides their waits."""
-        return 8 if "+avx512f" in self.features else 4
+        return 8 if "+avx512f" in self.features or self.name == "x86-64-v4" else 4
 
 
 @cache
 def host() -> Processor:
     """NEUROSC_CPU names an older processor to compile for, such as x86-64-v3 for AVX2."""
-    if name := os.environ.get("NEUROSC_CPU"):
-        return Processor(llvm.get_process_triple(), name, "")
-    features = llvm.get_host_cpu_features().flatten()
-    return Processor(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
+    triple, features = llvm.get_process_triple(), llvm.get_host_cpu_features()
+    if not (name := os.environ.get("NEUROSC_CPU")):
+        return Processor(triple, llvm.get_host_cpu_name(), features.flatten())
+    # LLVM ends the process on a name that it does not know, and so does code for a newer processor.
+    usable = [level for level, feature in _X86_LEVELS.items() if features.get(feature)]
+    if name not in (usable := usable or ["generic"]):
+        raise UsageError(f"NEUROSC_CPU is {name}. Unset it, or choose from {', '.join(usable)}.")
+    return Processor(triple, name, "")
 
 
 @cache
@@ -111,13 +123,14 @@ def _linker() -> Any:
 
 
 @cache
-def _linked(assembly: str, name: str) -> Any:
-    """Kept for good, since the function lives only as long as this does."""
-    library = llvm.JITLibraryBuilder().add_object_img(_cached_object_code(assembly, host()))
+def _linked(assembly: str, name: str, processor: Processor) -> Any:
+    library = llvm.JITLibraryBuilder().add_object_img(_cached_object_code(assembly, processor))
     library.add_current_process().export_symbol(name)
-    return library.link(_linker(), f"kernel{next(_libraries)}")
+    _libraries.append(library.link(_linker(), f"kernel{len(_libraries)}"))
+    return _libraries[-1]
 
 
-def address_of(assembly: str, name: str) -> int:
+def address_of(assembly: str, name: str, processor: Processor | None = None) -> int:
+    """The processor is this one, or an older one of its family."""
     with _lock:
-        return _linked(assembly, name)[name]
+        return _linked(assembly, name, processor or host())[name]

@@ -42,15 +42,25 @@ def _with_running_window(node: Node) -> Node:
 
 def _window(term: Node, element: Index, neighbour: Index) -> tuple[Node, Node] | None:
     """The term for element −1, and the change of its sum from the element before."""
-    factor, rest = graph.factored(term)
-    if factor is not ONE:
-        parts = _window(rest, element, neighbour)
-        return parts and (factor * parts[0], factor * parts[1])
-    if term.op in ("add", "sub"):
-        a, b = (_window(arg, element, neighbour) for arg in term.args)
-        if not (a and b):
-            return None
-        return graph.with_args(term, (a[0], b[0])), graph.with_args(term, (a[1], b[1]))
+
+    def is_linear(node: Node) -> bool:
+        return node.op in ("add", "sub") or graph.factored(node)[0] is not ONE
+
+    found: dict[Node, tuple[Node, Node]] = {}
+    for node in walk([term], lambda node: node.varies and is_linear(node)):
+        if node.varies and is_linear(node):
+            factor, rest = graph.factored(node)
+            if factor is not ONE and rest in found:
+                found[node] = factor * found[rest][0], factor * found[rest][1]
+            elif all(arg in found for arg in node.args):
+                firsts, steps = zip(*(found[arg] for arg in node.args), strict=True)
+                found[node] = graph.with_args(node, firsts), graph.with_args(node, steps)
+        elif parts := _window_of_elements(node, element, neighbour):
+            found[node] = parts
+    return found.get(term)
+
+
+def _window_of_elements(term: Node, element: Index, neighbour: Index) -> tuple[Node, Node] | None:
     if term.op != "take" or [index.length for index in term.args[0].dims] != [element.length]:
         return None
     own = graph.slope_in(term.detail[0], element)

@@ -85,7 +85,7 @@ class Series:
         match node.op, node.args:
             case "positive" | "abs", _:
                 return ZERO
-            case "flushed", (value, _):
+            case "flushed" | "if_defined", (value, _):
                 return term(value, k)
             case "where", (condition, yes, no):
                 return where(condition, term(yes, k), term(no, k))
@@ -97,6 +97,18 @@ class Series:
                 known = [(term(b, j), term(node, k - j)) for j in _newest_last(k)]
                 rest = term(a, k) - self._sum(node, k, known, [(term(b, k), node)])
                 return _held(with_args(node, (ONE, b)) * rest, node)
+            # These two could follow the chain rule. But near 0 its terms would cancel, and leave
+            # round-off in some terms that the last two, and so the step's length, know nothing of.
+            case "sqrt", (x,):
+                known = [(term(node, j), term(node, k - j)) for j in _newest_last(k) if 2 * j < k]
+                middle = ZERO if k % 2 else term(node, k // 2)
+                square = _dot([(middle, middle), (number(2), _dot(known))])
+                return _held(slope(node) * (term(x, k) - square), node)
+            case "pow", (x, exponent):  # x·y′ = exponent·y·x′
+                driven = _dot([(self.weighted(x, j), term(node, k - j)) for j in range(1, k + 1)])
+                known = [(term(x, k - j), self.weighted(node, j)) for j in range(1, k)]
+                rest = (exponent * driven - _dot(known)) * (1 / k)
+                return _held(make("div_or_0", ONE, x) * rest, node)
         # The chain rule: y′ = slope·x′. A constant factor of x is applied last.
         factor, inner = factored(node.args[0])
         pairs = [(self.weighted(inner, j), term(slope(node), k - j)) for j in range(1, k + 1)]

@@ -57,12 +57,20 @@ def _chain_rule(node: Node, parts: list[Node]) -> Node:
             return with_args(node, (parts[0] - node * parts[1], b))
         case "where", (condition, *_):
             return where(condition, parts[1], parts[2])
-        case "flushed" | "abs", (a, *_):
-            return parts[0] if node.op == "flushed" else where(positive(a), parts[0], -parts[0])
+        case "flushed" | "if_defined", _:
+            return parts[0]
+        case "abs", (a,):
+            return where(positive(a), parts[0], -parts[0])
         case "reduce", _:
             return of_leaders(node, parts[0])
     assert node.op in (*SLOPES, "pow")
     return slope(node) * parts[0]
+
+
+def _of_those_that_jumped(extreme: Node, old: Node, leads: Node) -> Node:
+    """A maximum rises because its new leaders did, and falls because its old ones did."""
+    gain = extreme - old if extreme.detail[0] == "max" else old - extreme
+    return where(positive(gain), of_leaders(extreme, leads), of_leaders(old, leads))
 
 
 def jumps(
@@ -93,6 +101,6 @@ def jumps(
             if part is not ZERO:
                 jump = arg - old[arg]
                 own = where(positive(size_of(jump)), part / jump, lead)
-                lead = of_leaders(node, own) if node.op == "reduce" else own
+                lead = _of_those_that_jumped(node, old[node], own) if node.op == "reduce" else own
         gain[node] = lead * (node - old[node])
     return [gain[rate] for rate in rates.values()]

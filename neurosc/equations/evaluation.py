@@ -21,6 +21,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "div": np.divide,
     "pow": np.power,
     "flushed": lambda x, limit: np.where(np.abs(x) < limit, 0, x),
+    "if_defined": lambda x, other: np.where(np.isnan(other), other, x),
     "capped_exp": lambda x: np.exp(np.minimum(x, EXP_CAP)),
     "positive": lambda x: (x > 0) * 1.0,
     "where": lambda condition, yes, no: np.where(condition != 0, yes, no),

@@ -17,7 +17,10 @@ from neurosc.equations.graph import (
     where,
 )
 
-_LONGEST_PRODUCT = 64  # whole powers up to this are multiplied out
+# Whole powers up to this are multiplied out. The series of a higher one can be 0 in all the terms
+# that a step has, so the step's length must know of it.
+LONGEST_PRODUCT = 11
+_DEEPEST_FACTOR = 6  # in a product, at which a factor that cancels is looked for
 
 
 def _quotient(a: Node, b: Node) -> Node:
@@ -57,7 +60,7 @@ def power(x: Node, exponent: Node) -> Node:
     if not x.varies or exponent.op != "number":
         return make("pow", x, exponent)
     count = exponent.detail
-    if count % 1 or abs(count) > _LONGEST_PRODUCT:
+    if count % 1 or abs(count) > LONGEST_PRODUCT:
         return make("sqrt", x) if count == 0.5 else make("pow", x, exponent)
     if count <= 0:
         return 1 / power(x, -exponent) if count else ONE
@@ -65,12 +68,17 @@ def power(x: Node, exponent: Node) -> Node:
     return half * half * (x if count % 2 else ONE)
 
 
+def _unless_undefined(value: Node, other: Node) -> Node:
+    """NaN if the other is. Otherwise max(0, sqrt(x)) would hide that x has left the domain."""
+    return make("if_defined", value, other) if other.varies and value is not other else value
+
+
 def larger(a: Node, b: Node) -> Node:
-    return where(positive(b - a, Switch.KINK), b, a)
+    return where(positive(b - a, Switch.KINK), b, _unless_undefined(a, b))
 
 
 def smaller(a: Node, b: Node) -> Node:
-    return where(positive(a - b, Switch.KINK), b, a)
+    return where(positive(a - b, Switch.KINK), b, _unless_undefined(a, b))
 
 
 def _smooth(name: str) -> Callable[[Node], Node]:
@@ -125,13 +133,13 @@ def _proportional(node: Node) -> tuple[Node, tuple[Node, Node | float]]:
     return factor, (rest, 0.0)
 
 
-def _cancelled(a: Node, z: Node) -> Node | None:
+def _cancelled(a: Node, z: Node, depth: int = _DEEPEST_FACTOR) -> Node | None:
     """a/z, if z is a factor of a."""
     (ours, key), (theirs, wanted) = _proportional(a), _proportional(z)
     if key == wanted:
         return ours / theirs
-    for part, other in (a.args, a.args[::-1]) if a.op == "mul" else ():
-        if part.varies and (ratio := _cancelled(part, z)):
+    for part, other in (a.args, a.args[::-1]) if a.op == "mul" and depth else ():
+        if part.varies and (ratio := _cancelled(part, z, depth - 1)):
             return ratio * other
     return None
 

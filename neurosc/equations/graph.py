@@ -281,16 +281,18 @@ def contains(roots: Iterable[Node], *ops: str) -> bool:
 
 def slope_in(place: Node, index: Index) -> tuple[float, Node] | None:
     """a and b, if this is a·index + b with a plain number a."""
-    if index not in place.dims:
-        return 0, place
-    if place.op == "position":
-        return 1, ZERO
-    if place.op in ("add", "sub", "mul") and all(
-        parts := [slope_in(arg, index) for arg in place.args]
-    ):
-        (a, b), (c, d) = filter(None, parts)
-        if place.op != "mul":
-            return a + c if place.op == "add" else a - c, with_args(place, (b, d))
-        if a == 0 and b.op == "number":
-            return b.detail * c, b * d
-    return None
+    found: dict[Node, tuple[float, Node]] = {}
+    for node in walk([place], lambda node: index in node.dims):
+        if index not in node.dims:
+            found[node] = 0, node
+        elif node.op == "position":
+            found[node] = 1, ZERO
+        elif node.op in ("add", "sub", "mul"):
+            (a, b), (c, d) = (found[arg] for arg in node.args)
+            if node.op != "mul":
+                found[node] = a + c if node.op == "add" else a - c, with_args(node, (b, d))
+            elif a == 0 and b.op == "number":
+                found[node] = b.detail * c, b * d
+        if node not in found:
+            return None
+    return found[place]

@@ -106,10 +106,12 @@ class Meaning:
             return [self.by_name[name] for name in order.static_order()]
         except graphlib.CycleError as error:
             circle = error.args[1][::-1]
-            raise self.by_name[circle[0]].mistake(
-                f"this definition is circular: {' needs '.join(circle[:12])}. Make one of them a "
-                f"variable, as in d{circle[0]}/dt = …, or solve for it."
-            ) from None
+            line = self.by_name[circle[0]]
+            remedy = f"Make one of them a variable, as in d{line.name}/dt = …, or solve for it."
+            if all(self.by_name[name].kind == "function" for name in circle):
+                remedy = "A function cannot call itself. Write it out, or use sum."
+            needing = " needs ".join(circle[:12])
+            raise line.mistake(f"this definition is circular: {needing}. {remedy}") from None
 
     def _define(self, line: Line) -> None:
         if line.kind == "function":
@@ -292,7 +294,9 @@ class Meaning:
 
         def arguments(fewest: int, most: int) -> list[Node]:
             if not fewest <= len(trees) <= most:
-                wanted = ("no arguments", "one argument")[fewest] if fewest < 2 else fewest
+                wanted = {0: "no arguments", 1: "one argument"}.get(fewest, f"{fewest} arguments")
+                if fewest < most:
+                    wanted = f"{fewest} to {most} arguments"
                 raise scope.mistake(function, f"{name} takes {wanted}, and has {len(trees)} here.")
             return [self._build(tree, scope) for tree in trees]
 
@@ -342,6 +346,7 @@ class Meaning:
                 case ast.comprehension(
                     target=ast.Name(id=name),
                     iter=ast.Call(func=ast.Name(id="range"), args=[_, *more] as ends),
+                    is_async=0,
                 ) if len(more) < 3:
                     first, step, length = _range([self._index(end, scope) for end in ends])
                 case _:
