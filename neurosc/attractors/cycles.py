@@ -51,7 +51,8 @@ def solve(probes: Probes, guess: Guess, coordinates: Coordinates) -> Solution:
             return largest(across(along[j], states / scale[j]))
 
         distance[i] = off(guess.state[i] - on_it)
-        reached[i] = is_there(distance[i], goal)
+        # Where the nudges overflow, what repeats is the error of the steps.
+        reached[i] = is_there(distance[i], goal) & (word != "")
         if (j := np.flatnonzero(reached[i] & (word == "unstable"))).size:
             turns = np.minimum(
                 np.ceil(FOLDS_TO_STAY / own.growth), guess.time_left[i] // period[i]

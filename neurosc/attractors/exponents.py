@@ -22,6 +22,7 @@ _SHORTEST, _LONGEST = 0.25, 4.0  # interval, in swings
 class Effort(NamedTuple):
     within: float  # the estimate goes on until the first exponent is known to this share
     intervals: int  # or for this long; for a large state, down to an eighth of that
+    patience: int = 1  # times as long while it may be 0, since a torus can have a very slow beat
 
 
 @dataclass(frozen=True)
@@ -125,11 +126,12 @@ def estimate(
         found.drift[going] = np.hypot(np.diff(centres), np.diff(spreads))[:, 0]
         found.span[going] = logs.shape[2] * interval[going]
         # An exponent of 0 is known well enough once its error is far below what chaos would give.
-        precise = errors[:, 0] <= np.maximum(within * np.abs(means[:, 0]), 2e-3 * within)
+        floor = 2e-3 * within * np.minimum(interval / pace, 1)[going]
+        precise = errors[:, 0] <= np.maximum(within * np.abs(means[:, 0]), floor)
         precise &= (found.drift[going] <= 6e-3 * within) | (means[:, 0] > errors[:, 0])
-        unfinished = (~precise & (logs.shape[2] < longest)) | (
-            found.span[going] < least_span[going]
-        )
+        neutral = np.abs(means[:, 0]) <= errors[:, 0]
+        unfinished = ~precise & (logs.shape[2] < longest * np.where(neutral, effort.patience, 1))
+        unfinished |= found.span[going] < least_span[going]
         unfinished &= np.isfinite(means[:, 0])
         going, logs = going[unfinished], logs[unfinished]
     return found

@@ -39,6 +39,7 @@ class Cause(IntEnum):
     IRREGULAR = auto()  # it keeps oscillating, and its exponents do not tell how
     COARSE = auto()  # iterates fill a closed curve too unevenly for its extremes to be known
     DRIVEN = auto()  # the equations keep changing in time, with no period
+    SADDLE = auto()  # what would lead it away from an unstable state is too small for a float
     HOPELESS = auto()  # the model knows that waiting will not help
 
 

@@ -103,7 +103,7 @@ def measure(runs: Runs, request: Request, hints: Hints) -> Findings:
         findings.note(rows, state=state, time=t)
         if hints.hopeless:
             findings.note(rows, may_finish & hints.hopeless(rows), cause=Cause.HOPELESS)
-        hopeful = findings.cause[rows] != Cause.HOPELESS
+        hopeful = ~np.isin(findings.cause[rows], (Cause.HOPELESS, Cause.SADDLE))
         at_rest.check(stage[hopeful])
         if (undecided := hopeful & measurement.is_open(rows)).any():
             oscillating.check(stage[undecided])

@@ -32,7 +32,7 @@ _FEWEST_CROSSINGS = 200  # before an oscillation is taken to be irregular for go
 _TORUS_WITHIN, _STEADY = 3e-4, 1e-3  # its exponent in a swing, and the drift of its mean and spread
 _BOUNDED = 0.3  # drift of a state that is going nowhere, however irregular it is
 _BRIEF = exponents.Effort(1e-3, 256)
-_USUAL, _LONG = exponents.Effort(0.15, 2048), exponents.Effort(0.03, 16_384)
+_USUAL, _LONG = exponents.Effort(0.15, 2048, 4), exponents.Effort(0.03, 16_384)
 
 
 @dataclass(frozen=True)
@@ -319,7 +319,8 @@ class OscillationSearch:
         lasting = unexplained & (runs.table.crossings_seen >= _FEWEST_CROSSINGS)
         lasting &= self._history.persists(every) | ~(self._residual <= NEARLY_PERIODIC)
         findings.note(every, lasting & repeating, cause=Cause.DRIFTING)
-        lasting &= ~repeating
+        # Intermittent chaos, too, all but repeats for most of the time.
+        lasting &= ~repeating | self._history.is_erratic(every)
         if not (rows := np.flatnonzero(lasting | (undecided & request.lyapunov))).size:
             return
         probes, pace = Probes(runs, rows, runs.t[rows]), findings.pace[rows]
@@ -332,6 +333,7 @@ class OscillationSearch:
         rate, error = own.rates[:, 0], own.errors[:, 0]
         chaos = lasting[rows] & (rate > error) & (own.least_quarter > 0) & (rate * own.span > 20)
         chaos &= own.drift <= _BOUNDED
+        lasting &= ~repeating
         torus = lasting[rows] & (np.abs(rate) <= error) & (error * pace <= _TORUS_WITHIN)
         torus &= own.drift <= _STEADY
         flowing = (

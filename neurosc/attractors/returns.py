@@ -7,7 +7,7 @@ from neurosc.attractors.probing import largest
 
 NEARLY_PERIODIC = 1e-2
 _COMPARED = 2  # returns at each lag, since one could be close by chance
-_TREND = 1.02
+_TREND, _LEAP = 1.02, 2.0  # from one stage to the next
 _STAGES = 8  # that a history holds; they span the last three quarters of a run
 
 
@@ -56,6 +56,11 @@ class History:
             self._values[rows].reshape(len(rows), 2, _STAGES // 2), axis=2
         ).T
         return ~(late < early / 3) & np.isfinite(early)
+
+    def is_erratic(self, rows: Array) -> Array:
+        """Whether it has both leapt and dropped, as it does in no steady drift."""
+        ratios = self._values[rows, :-1] / self._values[rows, 1:]
+        return (ratios > _LEAP).any(axis=1) & (ratios < 1 / _LEAP).any(axis=1)
 
     def has_a_trend(self, rows: Array) -> Array:
         """Whether it has risen, or fallen, in each of the latest stages."""

@@ -20,6 +20,8 @@ _CAUSES = {
     Cause.IRREGULAR: "it does not repeat, and its exponents cannot tell a torus from chaos; "
     "set lyapunov: true for a longer estimate",
     Cause.COARSE: "the iterates go round a closed curve, in steps too coarse to measure it to 1e-6",
+    Cause.SADDLE: "it has come so close to an unstable state that what would lead it away is too "
+    "small to compute with, as happens on a heteroclinic cycle",
     Cause.DRIVEN: "the equations still change with t when the run ends, and have no known period; "
     "if they have one, give it as forcing_period",
 }
