@@ -17,6 +17,7 @@ from neurosc.equations.graph import (
     over_all,
     positive,
     size_of,
+    walk,
     where,
     with_args,
 )
@@ -37,6 +38,9 @@ _DEEP, _SAFE_MOVE = {"tanh": 17.0, "exp": 34.0, "capped_exp": 34.0, "cosh": 34.0
 _SHARE_OF_ROOM = 0.88  # rough logarithms and powers can make a step 13% longer than was meant
 _HIGHEST_ROOT = 4  # of powers. Higher ones are so flat at 0 that their series cannot locate it.
 _LEAVING_ZERO = 2.0**40  # a root has no series at 0, so the step from there is this much shorter
+# At t = 0, every term that a step has of (1 − cos t)⁶ is 0. So the factors of such a product may
+# grow only so many times in a step, from a start near 0.
+_MANY_FACTORS, _GROWTH_OF_A_FACTOR, _NEAR_ZERO = ORDER // 2, 4.0, 2.0**-30
 _ROUND_OFF = 2.0**-50  # a comparison is past its switch once it is this far past, relatively
 _OVERTAKEN = 1e-13  # and so is an element that becomes the largest
 
@@ -117,6 +121,14 @@ def _inverse_room(node: Node) -> Node:
     return where(high, make("rough_inverse", room), 0)
 
 
+def _factors_of_long_products(series: Series) -> list[Node]:
+    counts: dict[Node, int] = {}
+    for node in series.nodes:
+        counts[node] = sum(counts[arg] for arg in node.args) if node.op == "mul" else node.varies
+    long = (node for node, count in counts.items() if count >= _MANY_FACTORS)
+    return [x for x in walk(long, lambda x: x.op == "mul") if x.varies and x.op != "mul"]
+
+
 def _approaches(series: Series) -> tuple[list[Node], list[Node]]:
     """Bounds on 1/h and on 1/h², from functions whose series can be blind to what lies ahead."""
     speeds, accelerations = [], []
@@ -124,7 +136,14 @@ def _approaches(series: Series) -> tuple[list[Node], list[Node]]:
         if node.varies and (per_room := _inverse_room(node)) is not ZERO:
             speeds.append(size_of(series.term(node.args[0], 1)) * per_room)
             accelerations.append(size_of(series.term(node.args[0], 2)) * per_room)
-    round_offs = _round_offs(series) if _roots(series) else {}
+    factors = _factors_of_long_products(series)
+    round_offs = _round_offs(series) if factors or _roots(series) else {}
+    for x in factors:
+        speed, acceleration = (size_of(series.term(x, k)) for k in (1, 2))
+        least = (speed + acceleration + round_offs[x]) * _NEAR_ZERO + UNDERFLOW
+        per_room = make("rough_inverse", size_of(x) * _GROWTH_OF_A_FACTOR + least)
+        speeds.append(speed * per_room)
+        accelerations.append(acceleration * per_room)
     for x in (root.args[0] for root in _roots(series)):
         motion = sum((size_of(series.term(x, k)) for k in range(1, ORDER)), ZERO)
         # Still, the step must be long enough to change both the argument and the time.

@@ -8,6 +8,7 @@ from neurosc.equations.graph import (
     ZERO,
     Node,
     Switch,
+    contains,
     factored,
     make,
     number,
@@ -43,6 +44,7 @@ SLOPES: dict[str, Callable[[Node, Node], Node]] = {
     "tanh": lambda x, y: 1 - y * y,
     "atan": lambda x, y: 1 / (1 + x * x),
 }
+RESTRICTED = ("sqrt", "log", "pow")  # in their domains
 EXP_CAP = 400.0  # e to this power makes a sigmoid 0, and leaves room for its series
 
 
@@ -70,7 +72,8 @@ def power(x: Node, exponent: Node) -> Node:
 
 def _unless_undefined(value: Node, other: Node) -> Node:
     """NaN if the other is. Otherwise max(0, sqrt(x)) would hide that x has left the domain."""
-    return make("if_defined", value, other) if other.varies and value is not other else value
+    can_fail = other.varies or contains([other], *RESTRICTED)
+    return make("if_defined", value, other) if can_fail and value is not other else value
 
 
 def larger(a: Node, b: Node) -> Node:

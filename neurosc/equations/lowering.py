@@ -12,7 +12,7 @@ from typing import Any
 
 from neurosc.equations import graph
 from neurosc.equations.evaluation import Evaluation
-from neurosc.equations.functions import FUNCTIONS, larger, power, quotient
+from neurosc.equations.functions import FUNCTIONS, RESTRICTED, larger, power, quotient
 from neurosc.equations.graph import ONE, TIME, ZERO, Index, Node, Switch, make, positive, where
 from neurosc.equations.syntax import MAX_NESTING, Expression, Line, free_names, raise_all
 from neurosc.errors import ConfigError, nearest
@@ -340,7 +340,7 @@ class Meaning:
             around += scope.indices
         depth = max((index.depth for index in around), default=-1) + 1
         loops: list[Node] = []
-        counted = ONE
+        counted, size = ONE, graph.parameter(self.dialect.size)
         for loop in tree.generators:
             match loop:
                 case ast.comprehension(
@@ -348,7 +348,7 @@ class Meaning:
                     iter=ast.Call(func=ast.Name(id="range"), args=[_, *more] as ends),
                     is_async=0,
                 ) if len(more) < 3:
-                    first, step, length = _range([self._index(end, scope) for end in ends])
+                    first, step, length = _range([self._index(end, scope) for end in ends], size)
                 case _:
                     raise scope.mistake(loop.target, "write a loop as `for j in range(…)`.")
             place = self._loop(depth + len(loops), graph.over_all("max", length))
@@ -359,10 +359,12 @@ class Meaning:
             counted = fold(graph.multiply, tests, counted)
             counted *= positive(length - place) if length.dims else ONE
         empty = {"sum": 0, "min": math.inf, "max": -math.inf}[kind]
-        total = where(counted, self._build(tree.elt, scope), empty)
+        total = check = where(counted, self._build(tree.elt, scope), empty)
+        # A compiled min or max passes over NaN, and a sum does not.
+        checked = kind != "sum" and total.varies and graph.contains([total], *RESTRICTED)
         for index in reversed([index for place in loops for index in place.dims]):
-            total = graph.reduce(kind, total, index)
-        return total
+            total, check = graph.reduce(kind, total, index), graph.reduce("sum", check, index)
+        return make("if_defined", total, check) if checked else total
 
     def _reached(self, tree: ast.AST) -> set[str]:
         """The names in it, and in the functions that it calls."""
@@ -387,8 +389,8 @@ def probabilities_of(patterns: Index) -> Node:
     return _array(PROBABILITIES, graph.position(patterns))
 
 
-def _range(ends: list[Node]) -> tuple[Node, Node, Node]:
-    """Its first value, its step, and its length."""
+def _range(ends: list[Node], size: Node) -> tuple[Node, Node, Node]:
+    """Its first value, its step, and its length. Only the arrays' size cannot be negative."""
     first, stop, step = (ZERO, ends[0], ONE) if len(ends) == 1 else (*ends, ONE)[:3]
     span = stop - first
     for index in span.dims:  # range(i - L, i + L) is as long for every i
@@ -396,7 +398,7 @@ def _range(ends: list[Node]) -> tuple[Node, Node, Node]:
             span = parts[1]
     if step is not ONE:
         span = -make("floor", -span / step)
-    return first, step, span if span.op == "parameter" else larger(span, ZERO)
+    return first, step, span if span is size else larger(span, ZERO)
 
 
 def _compared(op: ast.cmpop, a: Node, b: Node) -> Node:

@@ -89,3 +89,12 @@ def test_a_matrix_that_learns(size):
     exact = solve_ivp(rates, (0, 1), state, "DOP853", rtol=1e-13, atol=1e-14).y[:, -1]
     found = run(stepper_of(text, N=size), state, 1, a=A).state[0]
     np.testing.assert_allclose(found, exact, atol=1e-10)
+
+
+@pytest.mark.parametrize("ends", ["n", "1, n", "n, -3, -1", "-4, n, 3", "i, n", "i - n, i + n"])
+def test_ranges_are_those_of_python(ends):
+    text = f"du[i]/dt = sum(u[j] + j for j in range({ends})) + sum(1 for j in range({ends}))"
+    state = np.arange(5.0) ** 2
+    for n in (-4, 0, 1, 2, 7):
+        found = run(stepper_of(text, iterated=True, N=5, n=n), state, 1).state[0]
+        np.testing.assert_allclose(found, state + python_rates(text, N=5, n=n)(0, state))

@@ -31,6 +31,8 @@ def test_a_short_pulse_is_felt_in_full_by_a_run_at_rest(pulse, tolerance):
         # Every term of these series is 0 at the start.
         ("t**20", 1.5, 1.5**21 / 21),
         ("sin(t)**14", 3 * math.pi, 3 * math.pi * math.comb(14, 7) / 2**14),
+        ("(1 - cos(t))**7", 4 * math.pi, 4 * math.pi * math.comb(14, 7) / 2**7),
+        ("(max(t - 1, 0)**4)**4", 2.5, 1.5**17 / 17),
         ("sin(t)**n", 3 * math.pi, 3 * math.pi * math.comb(200, 100) / 2**200),
         # These pass the point where a root has no series.
         ("sqrt(t)", 4, 16 / 3),
@@ -112,7 +114,16 @@ def assert_only_the_middle_run_halts(stepper, states, end):
 
 @pytest.mark.parametrize("iterated", [False, True])
 @pytest.mark.parametrize(
-    "rate", ["sqrt(x)", "log(x)", "x**1.5", "max(0, sqrt(x))", "min(y, log(x))", "2**log(x)"]
+    "rate",
+    [
+        "sqrt(x)",
+        "log(x)",
+        "x**1.5",
+        "max(0, sqrt(x))",
+        "min(y, log(x))",
+        "2**log(x)",
+        "max(sqrt(x + j) for j in range(3))",
+    ],
 )
 def test_leaving_a_domain_ends_that_run_alone(rate, iterated):
     stepper = stepper_of(f"x' = -1\ny' = {rate}", iterated=iterated)
@@ -124,6 +135,11 @@ def test_leaving_a_domain_ends_that_run_alone(rate, iterated):
 def test_a_domain_does_not_matter_in_a_branch_not_taken():
     runs = run(stepper_of("x' = -1\ny' = sqrt(x + 1) if x > 0 else 0"), [3, 0], 9)
     np.testing.assert_allclose(runs.state[0], [-6, 14 / 3], rtol=1e-11)
+
+
+def test_max_does_not_hide_a_parameter_outside_a_domain():
+    runs = run(stepper_of("x' = max(x, sqrt(a))"), [[0], [0]], 1, a=np.array([-1, 1]))
+    assert runs.status.tolist() == [Status.FAILED, Status.GOING]
 
 
 def test_an_emptied_tank_does_not_fill_again():
