@@ -17,7 +17,7 @@ from neurosc.models.dynamics import Dynamics
 from neurosc.models.formulas import Formula, formulas_in
 from neurosc.models.points import LIST, Points
 
-MAX_OPERATIONS = 3000  # in the equations; compiling takes about a second for each 300
+MAX_OPERATIONS = 3000  # in the equations; so many can take a minute to compile
 MAX_MEMORY = 8_000_000_000  # bytes that one kernel works in
 _STARTS_TRIED = 64
 

@@ -113,6 +113,8 @@ def _check_presence(draft: Draft) -> None:
                 if close
                 else "Add it under params, or give it a line."
             )
+            if name in meaning.structural and name in ("i", "j", "k", "l"):
+                remedy = f"An index is named on the left side, or in sum(… for {name} in range(…))."
             draft.note_mistake(use.expression.mistake(use.at, f"{name} is not known. {remedy}"))
         else:
             draft.note(draft.source, name, f"missing. {remedy}")

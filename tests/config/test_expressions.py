@@ -124,6 +124,7 @@ def test_a_stored_config_gives_the_same_result():
         (custom("dv/dt = -a*v", params={"a": "b", "b": "a"}), "circular"),
         (custom("dv/dt = -a*v", params={"a": "log(-1)"}), "log"),
         (custom("a = 1"), "no variable"),
+        (custom("du[i]/dt = u[j]", params={"N": 3}), "j is not known. An index is named"),
         (custom("dx/dt = y dy/dt = -x"), r"write `equations: \|`"),
         (ring(N=7, alpha=1, beta=2) | {"equations": "inptu[i] = 1"}, "Did you mean input"),
         ({"model": "custom"}, "equations: missing"),
