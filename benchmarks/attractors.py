@@ -2,7 +2,8 @@
 
 It prints each contradiction, and exits with 1 if there is one, or if the exponents' uncertainties
 cover the truth too seldom. WORD chooses families by name. The references need numba, and are kept
-in --cache. With --released CHECKOUT it counts the unsettled rows there and here instead.
+in --cache, which must be emptied if their code changes. With --released CHECKOUT it counts the
+unsettled rows there and here instead.
 """
 
 import argparse
@@ -21,7 +22,13 @@ import numpy as np
 import neurosc
 
 PROMISE, COVERAGE = 1e-6, 0.95
-COMPARED_WITH_RELEASE = ("ring_far_from_onset", "bcm_with_patterns", "bcm_beyond_hopf")
+COMPARED_WITH_RELEASE = (
+    "ring_far_from_onset",
+    "ring_with_strong_feedback",
+    "ring_from_a_strong_wave",
+    "bcm_with_patterns",
+    "bcm_beyond_hopf",
+)
 OBSERVED = {"ring": "u", "bcm": "theta"}
 
 

@@ -87,7 +87,8 @@ def ring(rng, N, alpha, beta, L=1, equations=None, **added):
         del params["beta"]
     values = {"s": 1, "bias": 0, "A": 0, "T": 1} | added
     numbers = [alpha, beta or 1, L, *values.values(), clipped]
-    return config, problem(_ring, numbers, start, 5.0, forcing=added.get("T", 0.0))
+    more = {"forcing": added.get("T", 0.0), "steps": int(max(60, 3 * (L * numbers[1]) ** 2))}
+    return config, problem(_ring, numbers, start, 5.0, **more)
 
 
 @family(6)
@@ -100,6 +101,26 @@ def ring_near_onset(rng):
 def ring_far_from_onset(rng):
     N, alpha = rng.integers(5, 14), rng.uniform(0.5, 3.5)
     return ring(rng, N, alpha, rng.uniform(1.5, 6) / alpha, L=rng.integers(1, 3))
+
+
+@family(4)
+def ring_with_strong_feedback(rng):
+    """Its waves slow down, and then freeze."""
+    return ring(rng, rng.integers(8, 31), rng.uniform(3.5, 8), rng.uniform(0.5, 1.5))
+
+
+@family(3)
+def ring_from_a_strong_wave(rng):
+    config, own = ring_with_strong_feedback(rng)
+    N = len(own.start)
+    start = config["params"]["alpha"] * sin(2 * pi * np.arange(N) / N) + 0.01 * own.start
+    return config | {"initial": {"u0": start.tolist()}}, replace(own, start=start)
+
+
+@family(2)
+def ring_with_a_long_reach(rng):
+    alpha = rng.uniform(0.6, 1.2)
+    return ring(rng, rng.integers(9, 15), alpha, rng.uniform(1.5, 4) / alpha, L=3)
 
 
 @family(2)

@@ -57,7 +57,7 @@ def reach(problem):
 
 def _of_a_flow(problem):
     state, swings, before, misses = problem.start, FIRST_STAGE, None, []
-    unit, torus = problem.forcing or problem.swing, None
+    unit, torus, highest = problem.forcing or problem.swing, None, np.full(len(state), np.inf)
     for _ in range(2 * STAGES):
         times = unit / SAMPLES_IN_A_SWING * np.arange(swings * SAMPLES_IN_A_SWING + 1)
         states = problem.run(state, times)
@@ -77,7 +77,9 @@ def _of_a_flow(problem):
         misses.append(miss)
         if cycle and before and abs(cycle[1] / before[1] - 1) < AGREED:
             found = _on_a_cycle(problem, *cycle)
-            if miss < AGREED * (1 - found["floquet"]):
+            # Differences give a poor multiplier for a burst, but then the extremes stand still.
+            moved, highest = np.abs(highest - found["max"]).max(), np.array(found["max"])
+            if miss < AGREED * (1 - found["floquet"]) or moved < AGREED * size:
                 return found
         before, swings = cycle, 2 * swings
         if len(misses) >= 3 and min(misses[-2:]) > 1e-5 and misses[-1] > misses[-3] / 10:
@@ -193,7 +195,7 @@ def _irregular(problem, state):
     approach to a cycle looks irregular too."""
     swing, steps = problem.forcing or problem.swing, 0 if problem.iterated else problem.steps
     full, end = STEPS_FOR_AN_EXPONENT * min(1, 4 / len(state)) / max(steps, 1), state.copy()
-    for swings in (full / 8, full):
+    for swings in (max(full / 8, 200), max(full, 1000)):
         logs = _separation(problem.rates, end, problem.params, swing, steps, int(swings // BLOCKS))
         rate, error = logs[2:].mean(), logs[2:].std(ddof=1) / np.sqrt(BLOCKS - 2)
         chaos = rate > 4 * error and logs[-4:].mean() > rate / 3 and rate > 2e-3

@@ -105,7 +105,9 @@ def _newton(probes: Probes, guess: Guess, coordinates: Coordinates) -> tuple[Arr
         heading = coordinates.of(headings[going]) / units[going]
         speed = np.sqrt((heading**2).sum(axis=1))
         matrix = blocks[going, 0].real * units[going, None] / units[going, :, None]
-        inverse, neutral = inverses(_bordered(matrix, unit_length(heading)), _NEUTRAL)
+        # A lead counts as a share of the period: a long trough makes it huge in units of the state.
+        path = np.maximum(speed * period[going] / turns, 1)
+        inverse, neutral = inverses(_bordered(matrix, unit_length(heading), path), _NEUTRAL)
         noise = _FLOW_ERROR * np.abs(inverse).max(axis=(1, 2)) * largest(state / guess.scale)[going]
         moved, last, active = (
             np.zeros(len(going)),
@@ -117,7 +119,7 @@ def _newton(probes: Probes, guess: Guess, coordinates: Coordinates) -> tuple[Arr
             end = coordinates.moved_back(probes[i].flow(state[i], period[i] / turns))
             miss = coordinates.of(end - state[i]) / units[i]
             step = applied(inverse[active, :, :-1], miss)
-            delay = np.where(speed[active] > 0, step[:, -1] / speed[active], 0) * turns
+            delay = np.where(speed[active] > 0, step[:, -1] * (path / speed)[active], 0) * turns
             change = np.maximum(largest(step[:, :-1]), np.abs(delay / period[i]))
             # Along a neutral direction nothing is corrected, so nothing may be missing there.
             unmended = np.where(neutral[active].any(axis=1), largest(miss) / _NEUTRAL * 1e-5, 0)
@@ -141,11 +143,11 @@ def _newton(probes: Probes, guess: Guess, coordinates: Coordinates) -> tuple[Arr
     return state, period, error, headings, blocks
 
 
-def _bordered(matrix: Array, along: Array) -> Array:
+def _bordered(matrix: Array, along: Array, path: Array) -> Array:
     """The unknowns are the state and its lead along the flow. The state moves across the flow."""
     count = matrix.shape[1]
     bordered = np.zeros((len(matrix), count + 1, count + 1))
     bordered[:, :count, :count] = matrix - np.eye(count)
-    bordered[:, :count, count] = bordered[:, count, :count] = along
+    bordered[:, :count, count], bordered[:, count, :count] = along * path[:, None], along
     bordered[:, count, count] = ~along.any(axis=1)
     return bordered

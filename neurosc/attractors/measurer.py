@@ -105,13 +105,14 @@ def measure(runs: Runs, request: Request, hints: Hints) -> Findings:
             findings.note(rows, may_finish & hints.hopeless(rows), cause=Cause.HOPELESS)
         hopeful = ~np.isin(findings.cause[rows], (Cause.HOPELESS, Cause.SADDLE))
         at_rest.check(stage[hopeful])
-        if (undecided := hopeful & measurement.is_open(rows)).any():
+        # A hopeless run waits no longer, but it may have repeated itself already.
+        if (undecided := measurement.is_open(rows)).any():
             oscillating.check(stage[undecided])
         findings.note(rows, last & (t < quiet[rows]), cause=Cause.DRIVEN)
         early = (runs.steps[rows] < _EARLY_STEPS) & (hints.first_stage is None)
         growth = np.where(early, _EARLY_GROWTH, _GROWTH)
         until[rows] = np.fmax(t * growth, t + findings.period[rows])
-        rows = rows[undecided & measurement.is_open(rows) & ~last]
+        rows = rows[hopeful & measurement.is_open(rows) & ~last]
     oscillating.conclude(scale)
     every = np.arange(len(runs))
     unexplained = measurement.is_open(every) & (findings.cause == Cause.NONE)

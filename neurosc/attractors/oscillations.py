@@ -15,6 +15,7 @@ from neurosc.attractors.returns import NEARLY_PERIODIC, History, best_lag
 from neurosc.attractors.stages import Measurement, Stage
 
 _CROSSINGS = 10  # always at hand: enough for a cycle with four peaks
+_TWO_SWINGS = 4  # crossings
 _LONG_RECORD, _NUMBERS_IN_A_RECORD, _NUMBERS_AT_ONCE = 1024, 200_000, 4_000_000
 _FIRST_LONG_LOOK = 64  # crossings seen; then again each time that the run has doubled
 _ITERATES = 260  # looked through for an iterated rule's exact period
@@ -74,7 +75,8 @@ class OscillationSearch:
             # An element that swings without passing 0 will at least pass its present value again.
             quiet = np.isin(rows, renewed) & (seen == before) & (then > 0)
             runs.move_section(rows[quiet], stage.state[quiet, 0])
-        if not (swinging := np.isfinite(pace)).any():
+        given_up = (self._findings.cause[rows] == Cause.HOPELESS) & (seen >= _TWO_SWINGS)
+        if not (swinging := np.isfinite(pace) | given_up).any():
             return
         stage, pace, seen = stage[swinging], pace[swinging], seen[swinging]
         found = self._best_return(stage, *runs.crossings(stage.rows), stride=2)
@@ -85,6 +87,7 @@ class OscillationSearch:
         estimate = np.where(found.residual <= NEARLY_PERIODIC, found.period, pace)
         self._findings.note(stage.rows, period=estimate, uncertainty=np.fmin(found.remaining, 1))
         look = stage.may_finish & ((seen >= self._next_look[stage.rows]) | stage.last)
+        look &= self._findings.cause[stage.rows] != Cause.HOPELESS
         look &= (seen >= _FIRST_LONG_LOOK) & ~self._swings.has_a_trend(stage.rows)
         self._next_look[stage.rows[look]] = 2 * seen[look]
         coarse = self._coarse(found) if stage.probes.iterated else np.zeros(len(seen), bool)
@@ -317,10 +320,11 @@ class OscillationSearch:
         unexplained = undecided & (findings.cause == Cause.NONE) & np.isfinite(findings.pace)
         repeating = self._residual <= 1e-4
         lasting = unexplained & (runs.table.crossings_seen >= _FEWEST_CROSSINGS)
-        lasting &= self._history.persists(every) | ~(self._residual <= NEARLY_PERIODIC)
+        # Chaos can all but repeat at any one moment, and intermittent chaos at most moments.
+        erratic = self._history.is_erratic(every)
+        lasting &= self._history.persists(every) | ~(self._residual <= NEARLY_PERIODIC) | erratic
         findings.note(every, lasting & repeating, cause=Cause.DRIFTING)
-        # Intermittent chaos, too, all but repeats for most of the time.
-        lasting &= ~repeating | self._history.is_erratic(every)
+        lasting &= ~repeating | erratic
         if not (rows := np.flatnonzero(lasting | (undecided & request.lyapunov))).size:
             return
         probes, pace = Probes(runs, rows, runs.t[rows]), findings.pace[rows]

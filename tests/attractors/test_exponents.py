@@ -37,3 +37,10 @@ def test_both_exponents_of_the_henon_map():
     found = row(neurosc.sweep(config))
     assert abs(found["lyapunov_exponent"] - 0.41922) <= found["lyapunov_uncertainty"] < 0.013
     assert found["lyapunov_exponent"] + found["lyapunov_second"] == pytest.approx(-1.2039728)
+
+
+def test_a_ring_can_be_chaotic():
+    """Two nearby Runge-Kutta runs move apart at the rate 0.0099 ± 0.0007."""
+    found = row(neurosc.sweep(ring(N=12, L=3, alpha=0.4, beta=8.9, u0="sin(i**2 + 1)")))
+    assert (found["outcome"], found["attractor"]) == ("mixed", "chaos")
+    assert abs(found["lyapunov_exponent"] - 0.0099) <= found["lyapunov_uncertainty"] < 0.005

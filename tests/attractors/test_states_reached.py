@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import custom, row
+from support import bcm, custom, row
 
 import neurosc
 
@@ -122,10 +122,24 @@ def test_a_torus_with_a_slow_beat():
     check(row(neurosc.sweep(config)), "torus")
 
 
-def test_chaos_that_all_but_repeats_for_most_of_the_time():
+@pytest.mark.parametrize(
+    ("r", "x"), [(3.8284108455929258, 0.8441846009038433), (3.8283592755149485, 0.8693395764208566)]
+)
+def test_chaos_that_all_but_repeats_for_most_of_the_time(r, x):
     """Just before the cycle of three is born, at r = 1 + √8."""
-    found = reach(LOGISTIC, MAP | {"r": 3.8284108455929258}, x=0.8441846009038433)
-    check(found, "chaos")
+    check(reach(LOGISTIC, MAP | {"r": r}, x=x), "chaos")
+
+
+@pytest.mark.parametrize(
+    ("eta", "tau", "m0", "theta0", "period"),
+    [
+        (0.06745186254357981, 30.70588636052929, 0.7344317137, 1.2712084252, 6819107.4),
+        (0.34939589409341015, 5.994935127441131, 1.3461162565, 0.7593917559, 2561983.9),
+    ],
+)
+def test_a_cycle_with_so_long_a_trough_that_few_fit_in_a_run(eta, tau, m0, theta0, period):
+    found = row(neurosc.sweep(bcm(eta=eta, tau=tau, m0=m0, theta0=theta0)))
+    check(found, "periodic", period=period)
 
 
 @pytest.mark.parametrize("gain", [-0.1, -0.2499])
@@ -169,3 +183,9 @@ def test_a_heteroclinic_cycle_ends_on_none_of_its_saddles():
     found = reach(lines, {}, x=0.5, y=0.2, z=0.1)
     assert (found["outcome"], found["uncertainty"]) == ("unsettled", 1)
     assert "heteroclinic" in found["reason"]
+
+
+def test_the_error_of_the_steps_makes_no_cycle_of_a_heteroclinic_one():
+    """In an array, an element far below the others is not followed accurately."""
+    lines = "du[i]/dt = u[i]*(1 - u[i] - 0.8*u[i + 1] - 1.3*u[i + 2])"
+    assert reach(lines, {"N": 3}, u=[0.5, 0.2, 0.1])["outcome"] == "unsettled"

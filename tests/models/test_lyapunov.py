@@ -19,18 +19,21 @@ def run(config):
 )
 def test_at_a_fixed_point_it_is_the_leading_real_part(config, real_part):
     found = run(config)
-    assert abs(found["lyapunov_exponent"] - real_part) <= found["lyapunov_uncertainty"] < 1e-3
+    assert abs(found["lyapunov_exponent"] - real_part) <= found["lyapunov_uncertainty"] < 1e-9
 
 
 @pytest.mark.parametrize(
-    ("config", "outcome"),
+    ("config", "outcome", "second"),
     [
-        (ring(N=10, alpha=1.2, beta=1), "wave"),
-        (bcm(alpha=1.2, tau=1), "cycle"),
-        (ring(N=11, L=2, K=3, alpha=1.2, beta=1.1 / 1.2, jitter=1e-3), "mixed"),
+        (ring(N=10, alpha=1.2, beta=1), "wave", -0.055384),
+        (bcm(alpha=1.2, tau=1), "cycle", -0.234189),
+        (ring(N=11, L=2, K=3, alpha=1.2, beta=1.1 / 1.2, jitter=1e-3), "mixed", 0),
     ],
 )
-def test_on_a_wave_a_cycle_or_a_torus_it_is_zero(config, outcome):
+def test_the_second_tells_a_cycle_from_a_torus(config, outcome, second):
+    """The first is that along the flow. The cycles' values are from differences of scipy's runs."""
     found = run(config)
     assert found["outcome"] == outcome
-    assert abs(found["lyapunov_exponent"]) <= found["lyapunov_uncertainty"] < 0.01
+    assert sorted([found["lyapunov_exponent"], found["lyapunov_second"]]) == pytest.approx(
+        [second, 0], abs=1e-5
+    )
