@@ -353,7 +353,10 @@ class OscillationSearch:
         curve &= np.isnan(findings.forcing_period[rows])
         torus &= ~curve
         rates, errors = _with_zero(own.rates, own.errors, flowing)
-        findings.note(rows, exponents=rates, exponent_errors=errors)
+        # Where nudges die out, a transient is just ending, perhaps at rest with no exponent of 0.
+        findings.note(
+            rows, request.lyapunov | (rate >= -error), exponents=rates, exponent_errors=errors
+        )
         unknown = {"period": np.nan, "uncertainty": np.nan}
         findings.note(rows, chaos, attractor=Attractor.CHAOS, **unknown)
         findings.note(rows, torus, attractor=Attractor.TORUS, **unknown)

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from support import custom, ring, row
 
@@ -44,3 +45,10 @@ def test_a_ring_can_be_chaotic():
     found = row(neurosc.sweep(ring(N=12, L=3, alpha=0.4, beta=8.9, u0="sin(i**2 + 1)")))
     assert (found["outcome"], found["attractor"]) == ("mixed", "chaos")
     assert abs(found["lyapunov_exponent"] - 0.0099) <= found["lyapunov_uncertainty"] < 0.005
+
+
+def test_a_spiral_into_rest_gets_no_exponent_of_zero():
+    config = custom("dx/dt = v\ndv/dt = -x - v/100", initial={"x": 1}, run={"t_end": 900})
+    found = row(neurosc.sweep(config))
+    assert found["outcome"] == "unsettled"
+    assert np.isnan(found["lyapunov_exponent"])
