@@ -12,6 +12,7 @@ from timing import medians, seconds
 from workloads import WORKLOADS
 
 import neurosc
+from neurosc import api
 from neurosc.config.validation import load_experiment
 from neurosc.integration.runs import unmonitored
 
@@ -75,6 +76,21 @@ def scaling(folder):
     report("Basins of N = 10 from 10,000 starts", f"{seconds(basins):.1f} s")
 
 
+def own_equations():
+    """The ring's lines as a custom model, from the same start."""
+    for name in ("R1", "R2"):
+        work = WORKLOADS[name]
+        built_in = work.config(tolerance=1e-9)
+        typed = built_in | {
+            "model": "custom",
+            "equations": api.equations("ring"),
+            "params": built_in["params"] | {"tau": 1},
+            "initial": {"u": f"0.5*sin(2*pi*{work.K}*i/N)"},
+        }
+        sweeps = (partial(neurosc.sweep, config, workers=1) for config in (typed, built_in))
+        ratio(f"{name} typed as `model: custom`, against `model: ring`", *sweeps)
+
+
 def step_cost(N, L):
     """Nanoseconds for each unit and step, in single calls of the kernel."""
     config = {"model": "ring", "params": {"N": N, "L": L, "alpha": 1.2, "beta": 1}}
@@ -96,6 +112,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         start_up(Path(name))
         scaling(Path(name))
+    own_equations()
     for N in (15, 100, 1000, 10**4, 10**5, 10**6):
         costs = (f"{step_cost(N, L):.1f} ns" for L in (1, N // 4))
         report(f"One unit and step, N = {N:,}, L = 1 and N/4", " and ".join(costs))

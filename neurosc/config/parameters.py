@@ -75,9 +75,12 @@ def extended(
     syntax.raise_all(problems)
     own = {setting.name for setting in model.settings} | {*model.supplies}
     ranks = dict.fromkeys(helpers, 0) | {name: use.rank for name, use in meaning.parameters.items()}
-    if model.dialect.size in meaning.structural:
-        ranks[model.dialect.size] = 0
-    added = [_parameter(model, name, rank) for name, rank in ranks.items() if name not in own]
+    size = model.dialect.size if model.dialect.size in meaning.structural else None
+    if size:
+        ranks[size] = 0
+    added = [
+        _parameter(name, rank, name == size) for name, rank in ranks.items() if name not in own
+    ]
     variables = {column.name for column in model.variables}
     added += [
         Setting(
@@ -96,10 +99,10 @@ def extended(
     return model.changed(lines, meaning, tuple(added)), meaning
 
 
-def _parameter(model: Model, name: str, rank: int) -> Setting:
+def _parameter(name: str, rank: int, is_size: bool) -> Setting:
     if rank:
         return Setting(name, "params", f"Array {name}", list_of=ANY, form="array", rank=rank)
-    if name == model.dialect.size:
+    if is_size:
         return Setting(
             name, "params", "Length of the arrays", numbers=Range(1, MAX_ELEMENTS, whole=True)
         )

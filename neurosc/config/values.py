@@ -32,7 +32,7 @@ _MISTAKES = (
 )
 _FORMS = {
     "flag": "true or false",
-    "text": "a name",
+    "text": "text",
     "names": "a list of names, as in [x, y]",
     "array": "a list of numbers, or the name of a .npy or .csv file",
     "map": "whole numbers with their values, as in {1: -1, -1: 1}",

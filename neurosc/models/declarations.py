@@ -87,7 +87,7 @@ SHARED_SETTINGS = (
     Setting(
         "lyapunov",
         "run",
-        "Estimate Lyapunov exponents for longer, and for every run",
+        "Estimate Lyapunov exponents for longer",
         False,
         form="flag",
     ),

@@ -128,7 +128,7 @@ class Model(ABC):
         names = {setting.name for setting in model.settings}
         model.shaping = tuple(sorted({*self.shaping, *meaning.structural & names}))
         model.tables = tuple(setting.name for setting in added if setting.form == "array")
-        model.resizing = (self.dialect.size,)
+        model.resizing = tuple({self.dialect.size} & meaning.structural)
         described = {column.name: column.description for column in self.variables}
         model.variables = tuple(
             self._column(meaning, line.name, described.get(line.name, f"Variable {line.name}"))
@@ -210,8 +210,8 @@ class Model(ABC):
         """Those of fixed points and cycles say little that their stability does not."""
         if "lyapunov_exponent" not in summary:
             return False
-        regular = np.isin(summary.get("attractor", ""), ("fixed_point", "periodic"))
-        return bool((np.isfinite(summary["lyapunov_exponent"]) & ~regular).any())
+        measured = np.isfinite(summary["lyapunov_exponent"])
+        return bool((measured & (summary["outcome"] == "mixed")).any())
 
     def range_panels(self) -> list[Quantity]:
         return [

@@ -93,5 +93,7 @@ def compare(
     own_reason = [reason.partition(_THEORY)[0].removesuffix("; ") for reason in summary["reason"]]
     summary = summary | {"reason": np.array(own_reason, object)}
     columns = model.compare(points, summary, rtol, monitor)
+    stopped = summary["outcome"] == "stopped"  # before it reached what the theory describes
+    columns["verdict"][stopped], columns["reason"][stopped] = "no_prediction", ""
     missed = np.where(columns["reason"] == "", "", _THEORY + columns["reason"])
     return _under("summary", columns | {"reason": joined(summary["reason"], missed)})

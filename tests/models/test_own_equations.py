@@ -31,6 +31,17 @@ def test_until_stops_at_its_moment_and_only_if_it_holds():
     assert summary["t_final"][0] == pytest.approx(np.log(2), rel=1e-9)
 
 
+def test_a_stopped_run_gets_no_verdict():
+    config = ring(N=7, alpha=1, beta=0.9, until="max(abs(u[i]) for i in range(N)) < 0.01")
+    found = row(neurosc.compare_theory(config))
+    assert (found["outcome"], found["verdict"]) == ("stopped", "no_prediction")
+
+
+def test_without_arrays_n_is_a_name_like_any_other():
+    result = neurosc.sweep(custom("dx/dt = N - x", sweep={"N": [0.5, 2.5]}, run={"carry": "N"}))
+    assert result.summary["x_mean"] == pytest.approx([0.5, 2.5])
+
+
 def test_observed_values_get_traces_and_columns():
     config = ring(N=10, alpha=1, beta=1.1, observe=["E"], traces=True)
     result = neurosc.sweep(config | {"equations": "E = sum(u[i]**2 for i in range(N))"})
