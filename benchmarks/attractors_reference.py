@@ -17,6 +17,7 @@ FIRST_STAGE, STAGES, SAMPLES_IN_A_SWING = 40, 8, 100  # the first is in swings; 
 LONGEST_LAG = 150  # crossings
 STEPS_FOR_AN_EXPONENT, BLOCKS = 2_500_000, 20
 AGREED = 3e-8
+DIVISIBLE = 2520  # by every number up to 10
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def reach(problem):
 
 def _of_a_flow(problem):
     state, swings, before, misses = problem.start, FIRST_STAGE, None, []
-    unit, torus, highest = problem.forcing or problem.swing, None, np.full(len(state), np.inf)
+    unit, torus, shape = problem.forcing or problem.swing, None, np.inf
     for _ in range(2 * STAGES):
         times = unit / SAMPLES_IN_A_SWING * np.arange(swings * SAMPLES_IN_A_SWING + 1)
         states = problem.run(state, times)
@@ -77,8 +78,9 @@ def _of_a_flow(problem):
         misses.append(miss)
         if cycle and before and abs(cycle[1] / before[1] - 1) < AGREED:
             found = _on_a_cycle(problem, *cycle)
-            # Differences give a poor multiplier for a burst, but then the extremes stand still.
-            moved, highest = np.abs(highest - found["max"]).max(), np.array(found["max"])
+            # Differences give a poor multiplier for a burst, but then its shape stands still.
+            earlier, shape = shape, np.array([found["max"], found["mean"]])
+            moved = np.abs(shape - earlier).max()
             if miss < AGREED * (1 - found["floquet"]) or moved < AGREED * size:
                 return found
         before, swings = cycle, 2 * swings
@@ -144,13 +146,19 @@ def _crossing(problem, times, states, i, k, level):
 
 
 def _on_a_cycle(problem, state, period):
-    samples = int(np.clip(1000 * period / problem.swing, 2**15, 2**21))
+    samples = DIVISIBLE * int(np.clip(period / problem.swing / 2, 13, 800))
     times = np.linspace(0, period, samples + 1)
     states = problem.run(state, times, 1e-13)
+    for parts in range(2, 11):  # a grazing crossing may have been missed
+        repeats = (
+            np.abs(states[samples // parts] - state).max() < 1e-6 * np.ptp(states, axis=0).max()
+        )
+        if repeats and not problem.forcing:
+            return _on_a_cycle(problem, state, period / parts)
 
     def extreme(k, sign):
         i = np.argmax(sign * states[1:-1, k])
-        fine = problem.run(states[i], np.linspace(times[i], times[i + 2], 500))
+        fine = problem.run(states[i], np.linspace(times[i], times[i + 2], 5000))
         return sign * max((sign * fine[:, k]).max(), (sign * states[:, k]).max())
 
     def multiplier(share):
