@@ -46,6 +46,7 @@ def contenders(name):
 def exact_answer(name, work):
     path = Path(__file__).parent.parent / "runs" / f"exact-{name}.npy"
     if not path.exists():
+        path.parent.mkdir(exist_ok=True)
         np.save(path, work.exact())
     return np.load(path)
 
