@@ -150,9 +150,7 @@ def _on_a_cycle(problem, state, period):
     times = np.linspace(0, period, samples + 1)
     states = problem.run(state, times, 1e-13)
     for parts in range(2, 11):  # a grazing crossing may have been missed
-        repeats = (
-            np.abs(states[samples // parts] - state).max() < 1e-6 * np.ptp(states, axis=0).max()
-        )
+        repeats = np.allclose(states[samples // parts], state, rtol=1e-5, atol=0)
         if repeats and not problem.forcing:
             return _on_a_cycle(problem, state, period / parts)
 
