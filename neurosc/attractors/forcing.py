@@ -37,10 +37,10 @@ def timing(runs: Runs, given: Array | None) -> tuple[Array, Array]:
     def rates(t: Array) -> Array:
         return probes.at(np.floor(t) if system.iterated else t).rates(state)
 
-    def differs(a: Array, b: Array) -> Array:
-        return ~(
-            np.abs(a - b) <= _SAME * (np.abs(a) + np.abs(b) + 1e-3 * largest(size)[:, None])
-        ).all(1)
+    def differs(a: Array, b: Array, swing: Array | float = 0) -> Array:
+        """`swing` allows for the round-off in a phase that is far ahead."""
+        sizes = np.abs(a) + np.abs(b) + 1e-3 * largest(size)[:, None] + 100 * swing
+        return ~np.all(np.abs(a - b) <= _SAME * sizes, axis=1)
 
     last_switch = switches.max(axis=1, initial=0)
     known = np.nan_to_num(period, nan=1)
@@ -48,17 +48,18 @@ def timing(runs: Runs, given: Array | None) -> tuple[Array, Array]:
         np.isnan(period), 10 * _GRID[-1], (last_switch // known + _PERIODS_AHEAD) * known
     )
     size = final = rates(far)
-    forced = np.zeros(count, bool)
+    forced, swing = np.zeros(count, bool), np.zeros_like(final)
     if np.isfinite(period).any():
         for phase in np.arange(1, _PHASES) / _PHASES:
             forced |= differs(now := rates(far + phase * known), final)
             size = np.maximum(np.abs(size), np.abs(now))
+            swing = np.fmax(swing, np.abs(now - final))
         forced &= np.isfinite(period)
     quiet = last_switch
     for t in (*np.broadcast_to(_GRID[:, None], (len(_GRID), count)), *landmarks.T):
         if (matters := (t > quiet / 2) & (t > last_switch) & (t < far)).any():
             expected = rates(far + t % known * forced) if forced.any() else final
-            quiet = np.where(matters & differs(rates(t), expected), 2 * t, quiet)
+            quiet = np.where(matters & differs(rates(t), expected, swing), 2 * t, quiet)
     never = (quiet > _FOR_EVER) | (quiet > far / 4)
     return np.where(never, np.inf, quiet), np.where(forced & ~never, period, np.nan)
 

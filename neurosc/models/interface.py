@@ -187,9 +187,11 @@ class Model(ABC):
             "compare-theory": (*self.columns, VERDICT, *self.theory_columns),
             "orbits": self.orbit_columns,
         }.get(command, self.columns)
-        brought = (None, "noise") if self.draws_noise else (None,)  # by the equations
+        brought = "noise" if self.draws_noise else None  # by the equations
         return tuple(
-            c for c in columns if not points or c.needs in brought or points.given(c.needs)
+            c
+            for c in columns
+            if not (points and c.needs) or c.needs == brought or points.given(c.needs)
         )
 
     def headline(self, summary: Columns) -> tuple[str, ...]:

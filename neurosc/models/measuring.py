@@ -41,6 +41,7 @@ def find(dynamics: Dynamics, runs: Runs, hints: Hints) -> Findings:
 def report(dynamics: Dynamics, runs: Runs, findings: Findings, summary: Columns) -> None:
     points, model = dynamics.points, dynamics.model
     unit = model.time_unit(points)
+    errors = np.where(np.isnan(findings.exponents), np.nan, findings.exponent_errors)
     words = [attractor.name.lower() if attractor else "" for attractor in Attractor]
     summary.update(
         outcome=np.array([_OUTCOMES[x] for x in Attractor], object)[findings.attractor],
@@ -49,9 +50,9 @@ def report(dynamics: Dynamics, runs: Runs, findings: Findings, summary: Columns)
         uncertainty=findings.uncertainty,
         reason=reasons.of_findings(findings, points),
         lyapunov_exponent=findings.exponents[:, 0] / unit,
-        lyapunov_uncertainty=findings.exponent_errors[:, 0] / unit,
+        lyapunov_uncertainty=errors[:, 0] / unit,
         lyapunov_second=findings.exponents[:, 1] / unit,
-        lyapunov_second_uncertainty=findings.exponent_errors[:, 1] / unit,
+        lyapunov_second_uncertainty=errors[:, 1] / unit,
     )
     if points.common("multipliers"):
         summary.update(stability=findings.stability, floquet=findings.floquet)

@@ -42,6 +42,19 @@ def test_without_arrays_n_is_a_name_like_any_other():
     assert result.summary["x_mean"] == pytest.approx([0.5, 2.5])
 
 
+def test_the_period_of_a_forcing_is_found_at_any_strength():
+    lines = "x[i] = clip(u[i], -1, 1)\ninput[i] = A*sin(2*pi*t/14) if i == 0 else 0"
+    config = ring({"A": [0.1, 0.5, 0.7, 1]}, N=10, alpha=2) | {"equations": lines}
+    summary = neurosc.sweep(config).summary
+    assert summary["period"] == pytest.approx([14] * 4) and (summary["rotation"] == 1).all()
+
+
+def test_one_variable_has_no_second_exponent():
+    found = row(neurosc.sweep(custom("dx/dt = 1 - 2*x")))
+    assert found["lyapunov_exponent"] == pytest.approx(-2)
+    assert np.isnan([found["lyapunov_second"], found["lyapunov_second_uncertainty"]]).all()
+
+
 def test_observed_values_get_traces_and_columns():
     config = ring(N=10, alpha=1, beta=1.1, observe=["E"], traces=True)
     result = neurosc.sweep(config | {"equations": "E = sum(u[i]**2 for i in range(N))"})

@@ -42,7 +42,7 @@ class Bcm(Model):
     supplies = ("n", PATTERN)
     alternatives = ("eta", "alpha")
     variables = (Column("m", "Weight", dims=("synapse",)), Column("theta", "Threshold"))
-    columns = COLUMNS
+    columns: tuple[Column, ...] = COLUMNS
     theory_columns = THEORY_COLUMNS
     quantities = QUANTITIES
     orbit_columns = ORBIT_COLUMNS
