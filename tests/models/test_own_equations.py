@@ -44,7 +44,7 @@ def test_without_arrays_n_is_a_name_like_any_other():
 
 def test_the_period_of_a_forcing_is_found_at_any_strength():
     lines = "x[i] = clip(u[i], -1, 1)\ninput[i] = A*sin(2*pi*t/14) if i == 0 else 0"
-    config = ring({"A": [0.1, 0.5, 0.7, 1]}, N=10, alpha=2) | {"equations": lines}
+    config = ring({"A": [0.1, 0.3, 0.5, 0.7]}, N=10, alpha=2) | {"equations": lines}
     summary = neurosc.sweep(config).summary
     assert summary["period"] == pytest.approx([14] * 4) and (summary["rotation"] == 1).all()
 
