@@ -181,3 +181,18 @@ def test_slowly_approached_waves_are_reached():
     summary = neurosc.sweep(config).summary
     assert summary["period"] == pytest.approx([38.629565, 55.407231], abs=1e-6)
     assert summary["stability"].tolist() == ["stable", "stable"]
+
+
+def test_an_iterated_cycle_is_described_where_its_threshold_peaks():
+    x, m = np.array([[0.98, 0.38, -0.04], [0.09, 1.4, 0.34], [0.1, 0.05, 1.17]]), [0.36, 0.28, 0.24]
+    config = bcm(patterns=x.tolist(), tau=93.5, eta=0.0126, rule="weight_first", m0=m)
+    theta, history = np.mean((x @ m) ** 2), []
+    for _ in range(60_000):
+        m = m + 0.0126 * (x @ m * (x @ m - theta)) @ x / 3
+        theta += (np.mean((x @ m) ** 2) - theta) / 93.5
+        history.append((theta, (x @ m)[1]))
+    thetas, responses = np.transpose(history[-6000:])
+    before, top, after = thetas[(k := thetas.argmax()) - 1 : k + 2]
+    peak = k + (after - before) / (2 * (2 * top - before - after))
+    expected = np.interp(peak, np.arange(6000), responses)
+    assert row(neurosc.sweep(config))["response"] == pytest.approx(expected, rel=2e-3)
