@@ -94,13 +94,3 @@ def normal_form(points: Points) -> Columns:
         "c_min_hopf": np.where(swing < 1, 1 - swing, np.nan),
         "c_max_hopf": 1 + swing,
     }
-
-
-def log_waking_time(points: Points, c: Array, theta: Array) -> Array:
-    """ln of the time for which a small c > 0 stays in its trough.
-
-    While c is small, ln c − αθ hardly changes, which gives the c left when θ has decayed. From
-    there c′ = αc²/τ.
-    """
-    a = alpha(points)
-    return np.log(points["tau"] / a) - np.log(c) + a * theta
